@@ -1,0 +1,66 @@
+//! A thread's local state, as a fingerprint of what it has seen.
+//!
+//! A thread is deterministic, so equal histories mean equal locals. Collapsing makes more histories equal: when a marked
+//! call or a critical section ends, all that the thread saw inside is replaced by the result.
+
+use super::hash::mix;
+
+pub(super) struct History {
+    fingerprint: u64,
+    frames: Vec<Frame>,
+    collapses: bool,
+}
+
+struct Frame {
+    /// `None` for a critical section.
+    name: Option<&'static str>,
+    on_entry: u64,
+}
+
+impl History {
+    pub(super) fn new(seed: u64, collapses: bool) -> Self {
+        Self { fingerprint: seed, frames: Vec::with_capacity(16), collapses }
+    }
+
+    pub(super) fn fingerprint(&self) -> u64 {
+        self.fingerprint
+    }
+
+    pub(super) fn function(&self) -> &'static str {
+        self.frames.iter().rev().find_map(|frame| frame.name).unwrap_or("")
+    }
+
+    pub(super) fn add(&mut self, seen: u64) {
+        self.fingerprint = mix(self.fingerprint, seen);
+    }
+
+    pub(super) fn enter(&mut self, name: Option<&'static str>) {
+        self.add(1);
+        self.frames.push(Frame { name, on_entry: self.fingerprint });
+    }
+
+    pub(super) fn begin_round(&mut self, state: u64) {
+        self.forget_frame();
+        self.add(mix(2, state));
+    }
+
+    /// A panic carries no result, so then nothing is forgotten.
+    pub(super) fn leave(&mut self, result: Option<u64>) {
+        if let Some(result) = result {
+            self.forget_frame();
+            self.add(result);
+        }
+        self.frames.pop();
+        self.add(3);
+    }
+
+    fn forget_frame(&mut self) {
+        // Changes to data that is still locked are recorded nowhere else until it is unlocked.
+        if let Some((innermost, outer)) = self.frames.split_last()
+            && self.collapses
+            && outer.iter().all(|frame| frame.name.is_some())
+        {
+            self.fingerprint = innermost.on_entry;
+        }
+    }
+}

@@ -1,0 +1,26 @@
+//! Runs a scenario under many schedules.
+//!
+//! The checker owns the threads and picks which one takes each step. The `machine` holds the shared words, knows which
+//! threads can move, and on loom cuts off a run that reaches a state which another run has reached.
+
+#[cfg_attr(loom, path = "on_loom.rs")]
+#[cfg_attr(not(loom), path = "on_shuttle.rs")]
+mod engine;
+mod event;
+mod hash;
+mod history;
+mod machine;
+mod memory;
+mod model;
+mod run;
+mod scenario;
+mod schedule;
+
+pub use event::{Event, ThreadName, What};
+pub use hash::digest;
+pub use model::{Model, model, say};
+pub use run::{Failure, Plan, Reductions, Report, Scenario, Strategy};
+pub use scenario::{
+    Latch, advance_clock, begin_exploring, end_exploring, fail, learn, live_threads, peek_clock, quiesce, reached,
+    set_ghost_state, spawn, this_thread, watch,
+};

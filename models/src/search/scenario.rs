@@ -1,0 +1,127 @@
+//! What a scenario can call, besides the pool.
+
+use std::panic::Location;
+use std::time::Duration;
+
+use surepool::internals::monitor::{Monitor, Name, Object};
+use surepool::internals::{Instant, Observable};
+
+use super::machine::Machine;
+use super::schedule::{Phase, Step};
+use super::{Event, ThreadName, engine};
+
+/// Ends the set-up, which runs under one schedule with no expiry. From here on every schedule counts.
+pub fn begin_exploring() {
+    let machine = Machine::current();
+    let mut execution = machine.execution();
+    assert!(execution.phase == Phase::SetUp, "exploring begins once");
+    execution.phase = Phase::Exploring;
+    execution.expiries_left = machine.plan.expiries;
+    engine::begin_exploring();
+}
+
+/// Begins the tear-down, which runs under one schedule with no expiry.
+pub fn end_exploring() {
+    let mut execution = Machine::current().execution();
+    execution.phase = Phase::TearDown;
+    execution.expiries_left = 0;
+    engine::prune();
+}
+
+/// Starts another caller. Only the main thread may, so that callers have the same numbers under every schedule.
+pub fn spawn(body: impl FnOnce() + Send + 'static) {
+    let machine = Machine::current();
+    assert_eq!(this_thread(), ThreadName::Caller(0));
+    let is_caller = |name: &ThreadName| matches!(name, ThreadName::Caller(_));
+    let callers = machine.execution().threads.iter().map(|thread| thread.name).filter(is_caller).count();
+    machine.spawn(ThreadName::Caller(callers as u64), Box::new(body));
+}
+
+/// Waits until no other thread can move, and no timed wait may expire.
+#[track_caller]
+pub fn quiesce() {
+    Machine::current().step(Step::Quiesce, Location::caller());
+}
+
+pub fn this_thread() -> ThreadName {
+    Machine::current().execution().me().name
+}
+
+/// The threads that have not ended. Meant for use after [`quiesce`].
+pub fn live_threads() -> Vec<ThreadName> {
+    let execution = Machine::current().execution();
+    let live = execution.threads.iter().filter(|thread| !matches!(thread.next, Step::Never));
+    live.map(|thread| thread.name).collect()
+}
+
+/// Moves the clock, as one step. Waits that this ends cost nothing from the expiry budget.
+#[track_caller]
+pub fn advance_clock(by: Duration) {
+    let machine = Machine::current();
+    let clock = machine.execution().clock;
+    machine.update(clock, &|now| Some(Instant(now).plus(by).0), Location::caller()).ok();
+}
+
+/// Reads the clock without taking a step. For checks only.
+pub fn peek_clock() -> Instant {
+    Machine::current().execution().now()
+}
+
+/// Notes that some execution got here, so that a model cannot pass empty.
+pub fn reached(outcome: &str) {
+    let reached = &mut Machine::current().knowledge.borrow_mut().reached;
+    if !reached.contains(outcome) {
+        reached.insert(outcome.to_owned());
+    }
+}
+
+/// Ends the search with a counterexample.
+pub fn fail(guarantee: &'static str, message: impl Into<String>) -> ! {
+    Machine::current().fail(guarantee, message.into())
+}
+
+/// Calls `watcher` after every event of this execution. It must not call the pool.
+pub fn watch(watcher: impl FnMut(&Event<'_>) + 'static) {
+    Machine::current().watchers.borrow_mut().push(Box::new(watcher));
+}
+
+/// Makes the scenario's own records part of the state, or two runs that differ only there would count as one.
+pub fn set_ghost_state(fingerprint: u64) {
+    Machine::current().execution().ghost = fingerprint;
+}
+
+/// Makes something that the running thread has read from such records part of its history.
+pub fn learn<T: Observable>(value: T) -> T {
+    Machine::current().observe(&value);
+    value
+}
+
+/// A count that threads can wait to see reach zero. Interrupts do not end the wait.
+#[derive(Clone, Copy, Debug)]
+pub struct Latch(Object);
+
+impl Latch {
+    pub fn new(count: u64) -> Self {
+        Self(Machine::current().create(Name::Other("latch"), count))
+    }
+
+    #[track_caller]
+    pub fn count_down(self) {
+        self.change(&|count| count.checked_sub(1));
+    }
+
+    #[track_caller]
+    pub fn open(self) {
+        self.change(&|_| Some(0));
+    }
+
+    #[track_caller]
+    pub fn wait(self) {
+        Machine::current().step(Step::AwaitZero(self.0), Location::caller());
+    }
+
+    #[track_caller]
+    fn change(self, change: &dyn Fn(u64) -> Option<u64>) {
+        Machine::current().update(self.0, change, Location::caller()).ok();
+    }
+}

@@ -1,0 +1,278 @@
+//! Admission: `execute`, its recheck, and `add_worker`.
+//!
+//! A task travels through these functions as `&mut Option<Task>`. It is `None` exactly when the pool has accepted it.
+
+use std::io;
+use std::ops::ControlFlow::{Break, Continue};
+use std::sync::Arc;
+
+use super::ctl::Snapshot;
+use super::{Growth, Pool, PoolHandle, Rejected, RunState};
+use crate::queue::{Kind, Ticket};
+use crate::sync::{self, Instant, Opaque};
+use crate::task::{Task, TaskHandle};
+
+impl PoolHandle {
+    /// Runs `task` on one of the pool's threads. If it panics, that thread is replaced.
+    ///
+    /// # Errors
+    /// If the pool is shut down or saturated and the [policy](crate::RejectionPolicy) says so, or if it has no thread
+    /// and cannot start one. The error has the task.
+    #[inline]
+    pub fn execute(&self, task: impl FnOnce() + Send + 'static) -> Result<(), Rejected> {
+        self.execute_task(Task::new(task))
+    }
+
+    /// Like [`execute`](Self::execute), with a handle that gets the task's value or its panic.
+    ///
+    /// # Errors
+    /// As [`execute`](Self::execute).
+    #[inline]
+    pub fn submit<T: Send + 'static>(
+        &self,
+        task: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<TaskHandle<T>, Rejected> {
+        let (task, handle) = Task::with_handle(task);
+        self.submit_task(task, handle)
+    }
+
+    /// Like [`execute`](Self::execute). In a [priority queue](crate::Queue::priority) the highest priority runs first,
+    /// and other tasks have priority 0.
+    ///
+    /// # Errors
+    /// As [`execute`](Self::execute).
+    pub fn execute_with_priority(&self, priority: i32, task: impl FnOnce() + Send + 'static) -> Result<(), Rejected> {
+        self.execute_task(Task::new(task).with_priority(priority))
+    }
+
+    /// Like [`submit`](Self::submit), with a [priority](Self::execute_with_priority).
+    ///
+    /// # Errors
+    /// As [`execute`](Self::execute).
+    pub fn submit_with_priority<T: Send + 'static>(
+        &self,
+        priority: i32,
+        task: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<TaskHandle<T>, Rejected> {
+        let (task, handle) = Task::with_handle(task);
+        self.submit_task(task.with_priority(priority), handle)
+    }
+
+    /// Like [`execute`](Self::execute), for a task that was handed back or has a tag.
+    ///
+    /// # Errors
+    /// As [`execute`](Self::execute).
+    pub fn execute_task(&self, task: Task) -> Result<(), Rejected> {
+        self.execute_task_by(task, Instant::NEVER)
+    }
+
+    /// A blocking policy waits no later than `deadline`.
+    #[inline]
+    pub(crate) fn execute_task_by(&self, task: Task, deadline: Instant) -> Result<(), Rejected> {
+        self.0.execute(task, deadline).map(drop)
+    }
+
+    #[inline]
+    fn submit_task<T>(&self, task: Task, mut handle: TaskHandle<T>) -> Result<TaskHandle<T>, Rejected> {
+        let ticket = self.0.execute(task, Instant::NEVER)?;
+        handle.queued_at = ticket.map(|Ticket { rank, sequence }| (self.0.id, [rank, sequence]));
+        Ok(handle)
+    }
+}
+
+/// The size that a new worker must stay within.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Bound {
+    Core,
+    Maximum,
+}
+
+/// Why a worker was not added, or a task not admitted.
+#[derive(Debug, Hash)]
+pub(crate) enum Refusal {
+    ShutDown,
+    AtLimit,
+    SpawnFailed(Opaque<io::Error>),
+}
+
+/// On success, the task's ticket if it was queued.
+pub(super) type Admission = Result<Option<Ticket>, Refusal>;
+
+impl Pool {
+    #[inline]
+    pub(crate) fn execute(self: &Arc<Self>, task: Task, deadline: Instant) -> Result<Option<Ticket>, Rejected> {
+        let mut task = Some(task);
+        self.admit(&mut task, 0).or_else(|refusal| self.reject(&mut task, refusal, deadline))
+    }
+
+    /// The JDK's `execute`, short of rejecting. The queue counts as holding at least `min_capacity`.
+    #[inline]
+    pub(super) fn admit(self: &Arc<Self>, task: &mut Option<Task>, min_capacity: usize) -> Admission {
+        sync::traced("execute", || {
+            self.report_if_idle();
+            match (self.queue.kind(), self.settings.growth) {
+                (Kind::Delay, _) => self.delayed_execute(task),
+                (_, Growth::QueueFirst) => self.admit_queue_first(task, min_capacity),
+                (_, Growth::ThreadsFirst) => self.admit_threads_first(task, min_capacity),
+            }
+        })
+    }
+
+    #[inline]
+    fn admit_queue_first(self: &Arc<Self>, task: &mut Option<Task>, min_capacity: usize) -> Admission {
+        // 1. Below the core size, start a thread with the task.
+        let mut ctl = self.ctl.get();
+        if self.limits.read(|limits| ctl.workers() < limits.core) {
+            if self.add_worker(task, Bound::Core).is_ok() {
+                return Ok(None);
+            }
+            ctl = self.ctl.get();
+        }
+        // 2. Otherwise queue it.
+        if ctl.is_running() {
+            if matches!(self.queue.kind(), Kind::Synchronous) {
+                // No recheck: the claimed worker cannot leave without the task, whatever the run state.
+                if self.queue.hand_off(task) {
+                    return Ok(None);
+                }
+            } else if let Some(ticket) = self.queue.offer(task, min_capacity) {
+                return self.recheck(task, ticket);
+            }
+        }
+        // 3. If the queue is full, start a thread up to the maximum.
+        self.add_worker(task, Bound::Maximum).map(|()| None)
+    }
+
+    fn admit_threads_first(self: &Arc<Self>, task: &mut Option<Task>, min_capacity: usize) -> Admission {
+        if self.ctl.is_at_least(RunState::ShutDown) {
+            return Err(Refusal::ShutDown);
+        }
+        if self.queue.hand_off(task) {
+            return Ok(None);
+        }
+        let refusal = match self.add_worker(task, Bound::Maximum) {
+            Ok(()) => return Ok(None),
+            Err(Refusal::ShutDown) => return Err(Refusal::ShutDown),
+            Err(refusal) => refusal,
+        };
+        let Some(ticket) = self.queue.offer(task, min_capacity) else {
+            // A worker may have gone idle since the first try, and a synchronous queue has no other way in.
+            return if self.queue.hand_off(task) { Ok(None) } else { Err(refusal) };
+        };
+        self.recheck(task, ticket)?;
+        // Offer against expiry: a worker left after the pool was seen at its maximum, and before the task was queued.
+        self.add_workers_for_backlog(Bound::Maximum, 1);
+        Ok(Some(ticket))
+    }
+
+    /// The scheduler's admission. Every task is queued, since a new worker would run its first task at once.
+    fn delayed_execute(self: &Arc<Self>, task: &mut Option<Task>) -> Admission {
+        if self.ctl.is_at_least(RunState::ShutDown) {
+            return Err(Refusal::ShutDown);
+        }
+        let ticket = self.queue.offer(task, 0).ok_or(Refusal::AtLimit)?;
+        self.ensure_prestart();
+        // Unlike the JDK's, this withdraws a task that the after-shutdown policies would keep: the pool may have
+        // terminated before it arrived (D3).
+        self.recheck(task, ticket)
+    }
+
+    pub(crate) fn ensure_prestart(self: &Arc<Self>) {
+        self.add_worker(&mut None, Bound::Core).ok();
+    }
+
+    /// Makes sure that somebody will run a task that has just been queued, or else takes it back.
+    #[inline]
+    fn recheck(self: &Arc<Self>, task: &mut Option<Task>, ticket: Ticket) -> Admission {
+        sync::traced("recheck", || {
+            let (is_running, has_worker) = self.ctl.read(|ctl| (ctl.is_running(), ctl.has_started_worker()));
+            // Offer against shutdown: the pool may have seen an empty queue and ended.
+            if !is_running && self.withdraw(task, ticket) {
+                return Err(Refusal::ShutDown);
+            }
+            // Offer against the last worker's exit, or against a failing spawn (D6). With core 0, the normal start.
+            if !has_worker
+                && let Err(error) = self.ensure_worker()
+                && self.withdraw(task, ticket)
+            {
+                return Err(Refusal::SpawnFailed(error));
+            }
+            Ok(Some(ticket))
+        })
+    }
+
+    /// False if the task has left the queue in some other way, and so counts as accepted.
+    #[cold]
+    fn withdraw(&self, task: &mut Option<Task>, ticket: Ticket) -> bool {
+        *task = self.remove(ticket);
+        task.is_some()
+    }
+
+    /// Returns once a started worker will look at the queue, or none is needed. A merely reserved slot will not do,
+    /// since its spawn can fail (D6).
+    #[cold]
+    pub(super) fn ensure_worker(self: &Arc<Self>) -> Result<(), Opaque<io::Error>> {
+        sync::repeat("ensure_worker", (), |()| {
+            let (has_worker, has_reservation) = self.ctl.read(|ctl| (ctl.has_started_worker(), ctl.starting() > 0));
+            if has_worker {
+                return Break(Ok(()));
+            }
+            if has_reservation {
+                self.await_launches();
+                return Continue(());
+            }
+            match self.add_worker(&mut None, Bound::Maximum) {
+                Ok(()) | Err(Refusal::ShutDown) => Break(Ok(())),
+                Err(Refusal::AtLimit) => Continue(()),
+                Err(Refusal::SpawnFailed(error)) => Break(Err(error)),
+            }
+        })
+    }
+
+    /// Starts up to `most` workers, for as long as tasks are queued and `bound` allows.
+    pub(super) fn add_workers_for_backlog(self: &Arc<Self>, bound: Bound, most: usize) {
+        for _ in 0..most {
+            if !self.has_free_slot(self.ctl.get(), bound)
+                || self.queue.is_empty()
+                || self.add_worker(&mut None, bound).is_err()
+            {
+                break;
+            }
+        }
+    }
+
+    /// Starts a worker, with `first_task` if there is one.
+    pub(super) fn add_worker(self: &Arc<Self>, first_task: &mut Option<Task>, bound: Bound) -> Result<(), Refusal> {
+        sync::traced("add_worker", || {
+            self.reserve_slot(first_task.is_some(), bound)?;
+            self.launch(first_task)
+        })
+    }
+
+    /// The CAS loop of `addWorker`. Only a lost CAS is retried, and each round judges the state and the count afresh.
+    pub(super) fn reserve_slot(&self, has_task: bool, bound: Bound) -> Result<(), Refusal> {
+        sync::repeat("reserve_slot", (), |()| {
+            let ctl = self.ctl.get();
+            // After `shutdown` a worker is still allowed, without a task of its own, to drain the queue.
+            if ctl.state() >= RunState::Stop || !ctl.is_running() && (has_task || self.queue.is_empty()) {
+                return Break(Err(Refusal::ShutDown));
+            }
+            if !self.has_free_slot(ctl, bound) {
+                return Break(Err(Refusal::AtLimit));
+            }
+            // Against another caller for the same slot (G3), and against termination (G4).
+            match self.ctl.compare_and_increment_worker_count(ctl) {
+                true => Break(Ok(())),
+                false => Continue(()),
+            }
+        })
+    }
+
+    #[track_caller]
+    fn has_free_slot(&self, ctl: Snapshot, bound: Bound) -> bool {
+        self.limits.read(|limits| match bound {
+            Bound::Core => ctl.workers() < limits.core,
+            Bound::Maximum => ctl.workers() < limits.maximum,
+        })
+    }
+}

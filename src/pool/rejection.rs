@@ -1,0 +1,172 @@
+//! What becomes of a task that admission refused.
+
+use std::fmt;
+use std::ops::ControlFlow::{Break, Continue};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::execute::{Admission, Refusal};
+use super::{Pool, PoolHandle, RejectReason, Rejected, RunState};
+use crate::queue::{Kind, Ticket};
+use crate::sync::{self, Instant, Opaque};
+use crate::task::Task;
+use crate::wait::Wake;
+
+/// What to do with a task when the pool is saturated or shut down. It runs on the submitter, with no lock held.
+///
+/// After shutdown every policy gives an error with the task, except `Discard` and a custom one. A pool that has no
+/// thread and cannot start one gives [`RejectReason::SpawnFailed`] without asking its policy.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+#[doc(alias = "RejectedExecutionHandler")]
+pub enum RejectionPolicy {
+    /// Give an error that has the task.
+    #[default]
+    Abort,
+    /// Run the task on the submitter, without the hooks and the counters.
+    CallerRuns,
+    /// Drop the task and return `Ok`.
+    Discard,
+    /// Drop the task that would run next, and try again. With a synchronous queue this is `Abort`.
+    DiscardOldest,
+    /// Wait for room. Shutdown or an interrupt ends the wait with an error. A task that blocks on its own pool holds a
+    /// worker meanwhile, and if all do, none gets room.
+    Block,
+    /// Like `Block`, giving up with [`RejectReason::Saturated`] after this long.
+    BlockFor(Duration),
+    /// See [`RejectionPolicy::custom`].
+    Custom(CustomPolicy),
+}
+
+type PolicyFunction = dyn Fn(Rejected, &PoolHandle) -> Result<(), Rejected> + Send + Sync;
+
+/// The function given to [`RejectionPolicy::custom`].
+#[derive(Clone)]
+pub struct CustomPolicy(Arc<PolicyFunction>);
+
+impl RejectionPolicy {
+    /// Calls `policy` with what `Abort` would return. Its result is that of `execute`.
+    ///
+    /// ```
+    /// use surepool::{RejectionPolicy, executors};
+    ///
+    /// let overflow = executors::single();
+    /// let spill = overflow.handle();
+    /// let pool = executors::fixed_builder(1)
+    ///     .rejection_policy(RejectionPolicy::custom(move |rejected, _pool| spill.execute_task(rejected.into_task())))
+    ///     .build()?;
+    /// pool.shutdown();
+    /// assert_eq!(pool.submit(|| "ran elsewhere")?.join()?, "ran elsewhere");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn custom(policy: impl Fn(Rejected, &PoolHandle) -> Result<(), Rejected> + Send + Sync + 'static) -> Self {
+        Self::Custom(CustomPolicy(Arc::new(policy)))
+    }
+}
+
+impl fmt::Debug for CustomPolicy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
+}
+
+type Outcome = Result<Option<Ticket>, Rejected>;
+
+impl Pool {
+    #[cold]
+    pub(super) fn reject(self: &Arc<Self>, task: &mut Option<Task>, refusal: Refusal, deadline: Instant) -> Outcome {
+        if self.is_hopeless(&refusal) {
+            return Err(self.rejected(task, refusal));
+        }
+        self.count_rejection();
+        let Opaque(policy) = self.policy.lock(|policy| policy.clone());
+        let retried = match (policy, refusal) {
+            (RejectionPolicy::Custom(CustomPolicy(policy)), refusal) => {
+                return policy(self.rejected(task, refusal), &PoolHandle(self.clone())).map(|()| None);
+            }
+            (RejectionPolicy::Discard, _) => Ok(None),
+            // The JDK's CallerRuns and DiscardOldest drop the task in silence after shutdown (D7).
+            (RejectionPolicy::Abort, refusal) | (_, refusal @ Refusal::ShutDown) => Err(refusal),
+            (RejectionPolicy::CallerRuns, _) => {
+                task.take().map(Task::run_to_ending);
+                Ok(None)
+            }
+            // With nothing to evict, the JDK recurses without end (D8).
+            (RejectionPolicy::DiscardOldest, refusal) if matches!(self.queue.kind(), Kind::Synchronous) => Err(refusal),
+            (RejectionPolicy::DiscardOldest, _) => self.replace_oldest(task),
+            (RejectionPolicy::Block, _) => return self.block(task, deadline),
+            (RejectionPolicy::BlockFor(timeout), _) => return self.block(task, Instant::after(timeout).min(deadline)),
+        };
+        retried.map_err(|refusal| self.rejected(task, refusal))
+    }
+
+    /// With no worker there will never be room, and nothing should hide that no thread can be started (D6).
+    fn is_hopeless(&self, refusal: &Refusal) -> bool {
+        matches!(refusal, Refusal::SpawnFailed(_)) && self.ctl.read(|ctl| !ctl.has_started_worker())
+    }
+
+    /// Whether trying again could give another answer.
+    fn is_final(&self, admission: &Admission) -> bool {
+        match admission {
+            Ok(_) | Err(Refusal::ShutDown) => true,
+            Err(refusal) => self.is_hopeless(refusal),
+        }
+    }
+
+    fn count_rejection(&self) {
+        self.rejected.update(|count| Some(count + 1));
+    }
+
+    fn replace_oldest(self: &Arc<Self>, task: &mut Option<Task>) -> Admission {
+        loop {
+            if self.ctl.is_at_least(RunState::ShutDown) {
+                return Err(Refusal::ShutDown);
+            }
+            // One task out for one in, even if the queue holds more than a lowered capacity.
+            let queued = self.discard_oldest().unwrap_or(0);
+            let admission = self.admit(task, queued);
+            if self.is_final(&admission) {
+                return admission;
+            }
+            self.count_rejection();
+        }
+    }
+
+    /// Repeats the whole admission whenever something has changed that could let it succeed.
+    fn block(self: &Arc<Self>, task: &mut Option<Task>, deadline: Instant) -> Outcome {
+        let attempt = |mut task, _| {
+            let admission = self.admit(&mut task, 0);
+            if self.is_final(&admission) { Break((task, admission)) } else { Continue(task) }
+        };
+        // Each change wakes one submitter, who passes it on however it leaves: there may be room for more than one.
+        let _baton = PassOn(self);
+        match self.room.retry(deadline, task.take(), attempt) {
+            Ok((mut task, admission)) => admission.map_err(|refusal| self.rejected(&mut task, refusal)),
+            Err((Wake::Interrupted, mut task)) => Err(self.hand_back(&mut task, RejectReason::Interrupted, None)),
+            Err((_, mut task)) => Err(self.rejected(&mut task, Refusal::AtLimit)),
+        }
+    }
+
+    fn rejected(&self, task: &mut Option<Task>, refusal: Refusal) -> Rejected {
+        match refusal {
+            Refusal::ShutDown => self.hand_back(task, RejectReason::ShutDown, None),
+            Refusal::AtLimit => self.hand_back(task, RejectReason::Saturated, None),
+            Refusal::SpawnFailed(Opaque(cause)) => self.hand_back(task, RejectReason::SpawnFailed, Some(cause)),
+        }
+    }
+
+    fn hand_back(&self, task: &mut Option<Task>, reason: RejectReason, cause: Option<std::io::Error>) -> Rejected {
+        let task = task.take().expect("a task that is refused is still the submitter's");
+        // The figures only go into the message.
+        let Opaque(pool) = sync::traced("statistics", || Opaque(self.statistics()));
+        Rejected::new(task, reason).by_pool(pool, cause)
+    }
+}
+
+struct PassOn<'a>(&'a Pool);
+
+impl Drop for PassOn<'_> {
+    fn drop(&mut self) {
+        self.0.room.notify_one();
+    }
+}

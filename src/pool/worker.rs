@@ -1,0 +1,201 @@
+//! A worker's life: `run_worker`, `get_task` and `process_worker_exit`.
+
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::execute::{Bound, Refusal};
+use super::launch::Claim;
+use super::{Growth, Pool, RunState};
+use crate::queue::{Take, Taker};
+use crate::sync;
+use crate::task::{Ending, Task};
+use crate::unwind;
+
+/// The least that an expired worker waits again when it is kept for a task that is not yet due.
+const KEPT_WORKER_PATIENCE: Duration = Duration::from_millis(10);
+
+/// Why a worker stopped taking tasks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Exit {
+    /// `get_task` dismissed it, and gave back its slot.
+    Dismissed,
+    /// A task or hook panicked. The slot is still held.
+    Abrupt,
+}
+
+/// What `get_task` does next.
+#[derive(Debug, Hash)]
+enum Next {
+    Leave,
+    LookAgain,
+    Take { may_expire: bool },
+}
+
+impl Pool {
+    /// Everything that a worker's thread does for the pool.
+    pub(super) fn work(self: &Arc<Self>, worker: Taker) {
+        sync::repeat("work", worker, |worker| {
+            let exit = worker.parker.adopt(|| self.run_worker(&worker));
+            let successor = exit.and_then(|exit| self.process_worker_exit(worker, exit));
+            successor.map_or(Break(()), Continue)
+        });
+    }
+
+    /// `None` if the worker never was one, because its launch was rolled back.
+    fn run_worker(&self, worker: &Taker) -> Option<Exit> {
+        sync::repeat("run_worker", true, |is_new| {
+            let task = if is_new {
+                match self.claim(worker.number) {
+                    Claim::FirstTask(task) => task,
+                    Claim::NoTask => return Continue(false),
+                    Claim::RolledBack => return Break(None),
+                }
+            } else {
+                match self.get_task(worker) {
+                    Some(task) => task,
+                    None => return Break(Some(Exit::Dismissed)),
+                }
+            };
+            worker.parker.lock_for_task();
+            // Locking against `shutdown_now`: the flag that was just cleared may have been its interrupt (G6).
+            if self.ctl.is_at_least(RunState::Stop) {
+                worker.parker.interrupt();
+            }
+            let survived = sync::traced("run_task", || self.run_between_hooks(task));
+            worker.parker.unlock_after_task();
+            if survived { Continue(false) } else { Break(Some(Exit::Abrupt)) }
+        })
+    }
+
+    /// False if a panic came out of the task or a hook.
+    #[inline]
+    fn run_between_hooks(&self, task: Task) -> bool {
+        if let Some(hook) = &self.settings.before_execute
+            && let Err(payload) = unwind::catch(|| hook(&task))
+        {
+            unwind::discard(payload);
+            unwind::discard(task);
+            return false;
+        }
+        let ending = unwind::catch(|| task.run_to_ending());
+        if !matches!(ending, Ok(Ending::Returned)) {
+            self.panicked.update(|count| Some(count + 1));
+        }
+        let panic = ending.err();
+        // Called once, even if it panics (D10).
+        let hook = self.settings.after_execute.as_ref();
+        let hook_panic = hook.and_then(|hook| unwind::catch(|| hook(panic.as_deref())).err());
+        let survived = panic.is_none() && hook_panic.is_none();
+        if !survived {
+            unwind::discard(panic);
+            unwind::discard(hook_panic);
+        }
+        survived
+    }
+
+    /// Waits for a task. `None` means that the worker is to leave, and its slot has been given back.
+    #[inline]
+    fn get_task(&self, worker: &Taker) -> Option<Task> {
+        sync::repeat("get_task", false, |timed_out| {
+            let may_expire = match self.stay_or_leave(timed_out) {
+                Next::Leave => return Break(None),
+                Next::LookAgain => return Continue(timed_out),
+                Next::Take { may_expire } => may_expire,
+            };
+            let patience = || match (may_expire, timed_out) {
+                (false, _) => Duration::MAX,
+                (true, false) => self.limits.keep_alive(),
+                (true, true) => self.limits.keep_alive().max(KEPT_WORKER_PATIENCE),
+            };
+            match self.queue.take(worker, patience, || self.after_going_idle()) {
+                Take::Task(task) => {
+                    self.room.notify_one();
+                    Break(Some(task))
+                }
+                Take::TimedOut => Continue(true),
+                // The run state or a limit has changed.
+                Take::Interrupted => Continue(false),
+            }
+        })
+    }
+
+    #[inline]
+    fn stay_or_leave(&self, timed_out: bool) -> Next {
+        sync::traced("stay_or_leave", || {
+            let ctl = self.ctl.get();
+            if ctl.state() >= RunState::Stop || !ctl.is_running() && self.queue.is_empty() {
+                self.ctl.decrement_worker_count();
+                return Next::Leave;
+            }
+            let (is_surplus, may_expire) = self
+                .limits
+                .read(|limits| (ctl.workers() > limits.maximum, ctl.workers() > limits.permanent_workers()));
+            // The last worker stays while tasks are queued, which spares `process_worker_exit` replacing it.
+            if (is_surplus || may_expire && timed_out) && (ctl.workers() > 1 || self.queue.is_empty()) {
+                // Expiry against expiry: workers that all saw the same count must not all leave.
+                return match self.ctl.compare_and_decrement_worker_count(ctl) {
+                    true => Next::Leave,
+                    false => Next::LookAgain,
+                };
+            }
+            Next::Take { may_expire }
+        })
+    }
+
+    fn after_going_idle(&self) {
+        // A blocked submitter can now hand its task over.
+        self.room.notify_one();
+        self.report_if_idle();
+    }
+
+    /// Takes the worker out of the pool. Returns its successor if that has to run on this same thread.
+    fn process_worker_exit(self: &Arc<Self>, worker: Taker, exit: Exit) -> Option<Taker> {
+        sync::traced("process_worker_exit", || {
+            if exit == Exit::Abrupt {
+                self.ctl.decrement_worker_count();
+            }
+            self.main.lock(|registry| {
+                registry.completed_by_departed += worker.parker.progress().1;
+                registry.remove(worker.number);
+            });
+            // This passes on the interrupt that `try_terminate` sent to one worker only (G5).
+            self.after_departure();
+            sync::repeat("replace_worker", (), |()| match self.replace_if_needed(exit) {
+                true => Break(None),
+                false => self.stay_on(),
+            })
+        })
+    }
+
+    /// False if a replacement is needed and no thread can be had.
+    fn replace_if_needed(self: &Arc<Self>, exit: Exit) -> bool {
+        let ctl = self.ctl.get();
+        if ctl.state() >= RunState::Stop {
+            return true;
+        }
+        let is_needed = exit == Exit::Abrupt
+            || self.limits.read(|limits| ctl.workers() < limits.permanent_workers())
+            // Expiry against offer: the submitter queued because it still saw this worker fill the last slot.
+            || self.settings.growth == Growth::ThreadsFirst && !self.queue.is_empty();
+        if is_needed {
+            match self.add_worker(&mut None, Bound::Maximum) {
+                Ok(()) | Err(Refusal::ShutDown) => return true,
+                Err(Refusal::SpawnFailed(_)) => return false,
+                Err(Refusal::AtLimit) => {}
+            }
+        }
+        // Exit against offer: the submitter's recheck still counted this worker (G2).
+        ctl.has_started_worker() || self.queue.is_empty() || self.ensure_worker().is_ok()
+    }
+
+    /// Becomes the replacement that could not be started (D6).
+    fn stay_on(&self) -> ControlFlow<Option<Taker>> {
+        match self.reserve_slot(false, Bound::Maximum) {
+            Ok(()) => Break(Some(self.main.lock(|registry| registry.add(None, None)))),
+            Err(Refusal::ShutDown) => Break(None),
+            // Another launch took the slot, and may fail as well.
+            Err(_) => Continue(()),
+        }
+    }
+}

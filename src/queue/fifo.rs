@@ -1,0 +1,155 @@
+//! First in, first out, in segments that pass whole from the producers' side to the workers'.
+//!
+//! A task's sequence number follows from its position, so it costs no memory. Removing a task leaves a gap.
+
+use std::collections::VecDeque;
+use std::mem;
+
+use crate::sync::Opaque;
+use crate::task::Task;
+
+/// Large enough that workers seldom need the producers' lock, small enough that a drained backlog returns its memory.
+const SEGMENT_SLOTS: usize = 256;
+/// How many emptied segments are kept for reuse.
+const SPARES: usize = 4;
+
+type Slots = VecDeque<Option<Task>>;
+
+/// A run of consecutive sequence numbers.
+#[derive(Default, Hash)]
+pub(super) struct Segment {
+    slots: Slots,
+    /// The sequence number of `slots[0]`.
+    first: u64,
+    len: usize,
+}
+
+impl Segment {
+    #[inline]
+    pub(super) fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub(super) fn pop(&mut self) -> Option<Task> {
+        while self.len > 0 {
+            self.first += 1;
+            if let Some(task) = self.slots.pop_front()? {
+                self.len -= 1;
+                return Some(task);
+            }
+        }
+        None
+    }
+
+    pub(super) fn remove(&mut self, sequence: u64) -> Option<Task> {
+        let index = usize::try_from(sequence.checked_sub(self.first)?).ok()?;
+        let task = self.slots.get_mut(index)?.take()?;
+        self.len -= 1;
+        Some(task)
+    }
+
+    pub(super) fn remove_where(&mut self, unwanted: &impl Fn(&Task) -> bool, removed: &mut Vec<Task>) {
+        let before = removed.len();
+        removed.extend(self.slots.iter_mut().filter_map(|slot| slot.take_if(|task| unwanted(task))));
+        self.len -= removed.len() - before;
+    }
+
+    #[inline]
+    fn end(&self) -> u64 {
+        self.first + self.slots.len() as u64
+    }
+}
+
+/// The tasks that have not yet passed to the workers' side.
+#[derive(Default, Hash)]
+pub(super) struct Fifo {
+    /// The newest tasks.
+    open: Segment,
+    len: usize,
+    /// Older tasks, oldest first. No segment here is empty.
+    closed: VecDeque<Segment>,
+    spares: Opaque<Vec<Slots>>,
+}
+
+impl Fifo {
+    #[inline]
+    pub(super) fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Returns the task's sequence number.
+    #[inline]
+    pub(super) fn push(&mut self, task: Task) -> u64 {
+        if self.open.slots.len() == SEGMENT_SLOTS {
+            self.close_segment();
+        }
+        let sequence = self.open.end();
+        self.open.slots.push_back(Some(task));
+        self.open.len += 1;
+        self.len += 1;
+        sequence
+    }
+
+    #[cold]
+    fn close_segment(&mut self) {
+        let slots = self.spares.0.pop().unwrap_or_else(|| Slots::with_capacity(SEGMENT_SLOTS));
+        let full = self.reopen(slots);
+        if full.len > 0 {
+            self.closed.push_back(full);
+        }
+    }
+
+    fn reopen(&mut self, slots: Slots) -> Segment {
+        let first = self.open.end();
+        mem::replace(&mut self.open, Segment { slots, first, len: 0 })
+    }
+
+    /// Swaps the workers' emptied segment for the oldest one here.
+    pub(super) fn refill(&mut self, front: &mut Segment) {
+        debug_assert_eq!(front.len, 0);
+        if self.len == 0 {
+            return self.release_memory_after_backlog(front);
+        }
+        let mut spent = mem::take(&mut front.slots);
+        spent.clear();
+        *front = match self.closed.pop_front() {
+            Some(oldest) => {
+                self.spares.0.extend((self.spares.0.len() < SPARES).then_some(spent));
+                oldest
+            }
+            None => self.reopen(spent),
+        };
+        self.len -= front.len;
+    }
+
+    /// Frees even the few buffers kept for reuse: the allocator cannot shrink its heap past one that is still held.
+    fn release_memory_after_backlog(&mut self, front: &mut Segment) {
+        if self.closed.capacity() > SEGMENT_SLOTS {
+            self.closed = VecDeque::new();
+            self.spares.0 = Vec::new();
+            self.reopen(Slots::new());
+            front.slots = Slots::new();
+        }
+    }
+
+    pub(super) fn remove(&mut self, sequence: u64) -> Option<Task> {
+        let index = self.closed.partition_point(|segment| segment.end() <= sequence);
+        let task = self.closed.get_mut(index).unwrap_or(&mut self.open).remove(sequence)?;
+        if self.closed.get(index).is_some_and(|segment| segment.len == 0) {
+            self.closed.remove(index);
+        }
+        self.len -= 1;
+        Some(task)
+    }
+
+    pub(super) fn remove_where(&mut self, unwanted: &impl Fn(&Task) -> bool, removed: &mut Vec<Task>) {
+        let before = removed.len();
+        self.closed.retain_mut(|segment| {
+            segment.remove_where(unwanted, removed);
+            segment.len > 0
+        });
+        self.open.remove_where(unwanted, removed);
+        self.len -= removed.len() - before;
+    }
+}

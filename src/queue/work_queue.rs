@@ -1,0 +1,313 @@
+//! Locking, capacity, hand-off and waiting, for every kind of queue.
+//!
+//! Producers lock the back and workers the front, on separate cache lines. A worker that finds the front empty locks the
+//! back as well and moves a run of tasks across. They stay in the queue, where any worker can take the next, so no task
+//! waits behind a blocked one and the order is exact. The front is always locked first.
+
+use std::collections::VecDeque;
+use std::ops::ControlFlow::{Break, Continue};
+use std::time::Duration;
+
+use crossbeam_utils::CachePadded;
+
+use super::backlog::Backlog;
+use super::fifo::Segment;
+use super::idle_workers::IdleWorkers;
+use super::ranked::Place;
+use super::{Kind, Queue, Ticket};
+use crate::sync::{self, Instant, Mutex, Observable, Word};
+use crate::task::Task;
+use crate::wait::{Parker, Wake};
+
+/// A pool's queue.
+pub struct WorkQueue {
+    front: CachePadded<Mutex<Front>>,
+    back: CachePadded<Mutex<Back>>,
+    /// Numbers the tasks of a ranked ordering.
+    arrivals: CachePadded<Word>,
+    kind: Kind,
+}
+
+#[derive(Default, Hash)]
+struct Front {
+    oldest: Segment,
+    /// How many tasks workers have ever taken.
+    taken: u64,
+}
+
+#[derive(Hash)]
+struct Back {
+    backlog: Backlog,
+    /// No less than the number of tasks at the front, and exact when both locks were last held.
+    at_front: usize,
+    capacity: usize,
+    idle: IdleWorkers,
+    /// Tasks that have each claimed an idle worker. There are never more of them than idle workers. They are older than
+    /// every queued task, and as good as taken: only workers can see them.
+    handed_off: VecDeque<Task>,
+}
+
+/// A worker, as the queue knows it.
+#[derive(Clone, Debug, Hash)]
+pub struct Taker {
+    /// Differs from that of every other worker.
+    pub number: u64,
+    /// The parker of the worker's thread.
+    pub parker: Parker,
+}
+
+/// What came of [`WorkQueue::take`].
+#[derive(Debug, Hash)]
+pub enum Take {
+    /// The next task.
+    Task(Task),
+    /// The worker's patience ran out.
+    TimedOut,
+    /// The worker was interrupted.
+    Interrupted,
+}
+
+/// What came of one look at both ends.
+#[derive(Debug, Hash)]
+enum Look {
+    Done(Take),
+    Sleep { alarm: Instant },
+}
+
+impl WorkQueue {
+    /// An empty queue.
+    pub fn new(Queue { kind, capacity }: Queue) -> Self {
+        let back = Back {
+            backlog: Backlog::new(&kind),
+            at_front: 0,
+            capacity,
+            idle: IdleWorkers::default(),
+            handed_off: VecDeque::new(),
+        };
+        Self {
+            front: Mutex::new("queue front", Front::default()).into(),
+            back: Mutex::new("queue back", back).into(),
+            arrivals: Word::new("arrivals", 0).into(),
+            kind,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn kind(&self) -> &Kind {
+        &self.kind
+    }
+
+    /// Moves `task` in if there is room, counting the capacity as at least `min_capacity`.
+    #[inline]
+    pub fn offer(&self, task: &mut Option<Task>, min_capacity: usize) -> Option<Ticket> {
+        sync::traced("offer", || {
+            let place = self.place_of(task);
+            self.insert(|back| {
+                let has_room = back.at_front + back.backlog.len() < back.capacity.max(min_capacity);
+                has_room.then(|| back.backlog.push(task, place.as_ref()))?
+            })
+        })
+    }
+
+    /// Moves `task` to an idle worker if one is unclaimed, and says whether it did.
+    pub fn hand_off(&self, task: &mut Option<Task>) -> bool {
+        sync::traced("hand_off", || {
+            let claim = |back: &mut Back| {
+                let overtakes = back.at_front + back.backlog.len() > 0;
+                let may_claim = !overtakes && back.handed_off.len() < back.idle.count();
+                may_claim.then(|| back.handed_off.extend(task.take()))
+            };
+            self.insert(claim).is_some()
+        })
+    }
+
+    /// Tries `put` under the back lock alone. A refusal may rest on a stale `at_front`, so it is checked under both.
+    #[inline]
+    fn insert<R: Observable>(&self, mut put: impl FnMut(&mut Back) -> Option<R>) -> Option<R> {
+        let mut put = |back: &mut Back| match put(back) {
+            Some(result) => Ok((result, back.wake_next())),
+            None => Err(back.at_front > 0),
+        };
+        let (result, sleeper) = match self.back.lock(&mut put) {
+            Err(true) => self.lock_both(|_, back| put(back)).ok()?,
+            first_try => first_try.ok()?,
+        };
+        sleeper.inspect(Parker::notify);
+        Some(result)
+    }
+
+    #[inline]
+    fn place_of(&self, task: &mut Option<Task>) -> Option<Place> {
+        match self.kind {
+            Kind::Fifo | Kind::Synchronous => None,
+            _ => self.ranked_place_of(task),
+        }
+    }
+
+    fn ranked_place_of(&self, slot: &mut Option<Task>) -> Option<Place> {
+        let task = slot.as_ref()?;
+        let (rank, sequence, key) = match (&self.kind, task.timing()) {
+            (Kind::Delay, Some(timing)) => (timing.due.0, Some(timing.sequence), None),
+            (Kind::Delay, None) => (sync::now().0, None, None),
+            (Kind::Custom(key_of), _) => (0, None, Some(key_of(task))),
+            _ => (u64::from(i32::MAX.abs_diff(task.priority())), None, None),
+        };
+        if let Some(key) = &key {
+            *slot = slot.take().map(|task| task.keeping(key.clone()));
+        }
+        let sequence = sequence.unwrap_or_else(|| self.next_sequence());
+        let ticket = Ticket { rank, sequence };
+        Some(Place { key, ticket })
+    }
+
+    pub(crate) fn next_sequence(&self) -> u64 {
+        self.arrivals.increment()
+    }
+
+    /// Takes the next task, waiting for one at most `patience`. `on_idle` runs with no lock held, each time the worker
+    /// has joined the idle ones and is about to sleep.
+    #[inline]
+    pub fn take(&self, taker: &Taker, patience: impl Fn() -> Duration, on_idle: impl Fn()) -> Take {
+        sync::traced("take", || {
+            let (look, sleeper) = self.front.lock(|front| match front.pop() {
+                Some(task) => (Look::Done(Take::Task(task)), None),
+                None => self.back.lock(|back| back.look(front, taker, None)),
+            });
+            sleeper.inspect(Parker::notify);
+            match look {
+                Look::Done(take) => take,
+                Look::Sleep { alarm } => self.sleep(taker, alarm, Instant::after(patience()), &on_idle),
+            }
+        })
+    }
+
+    fn sleep(&self, taker: &Taker, alarm: Instant, deadline: Instant, on_idle: &dyn Fn()) -> Take {
+        sync::repeat("wait_for_task", alarm, |alarm| {
+            on_idle();
+            let wake = match taker.parker.wait(alarm.min(deadline)) {
+                Wake::TimedOut if alarm < deadline => Wake::Notified,
+                wake => wake,
+            };
+            let (look, sleeper) = self.lock_both(|front, back| back.look(front, taker, Some(wake)));
+            sleeper.inspect(Parker::notify);
+            match look {
+                Look::Done(take) => Break(take),
+                Look::Sleep { alarm } => Continue(alarm),
+            }
+        })
+    }
+
+    /// Takes back the task with this ticket, if it is still queued.
+    pub fn remove(&self, ticket: Ticket) -> Option<Task> {
+        sync::traced("remove", || {
+            self.lock_both(|front, back| front.oldest.remove(ticket.sequence).or_else(|| back.backlog.remove(ticket)))
+        })
+    }
+
+    /// Takes out the tasks for which `unwanted` holds, in the queue's order. It runs under the locks.
+    pub fn remove_where(&self, unwanted: impl Fn(&Task) -> bool) -> Vec<Task> {
+        sync::traced("remove_where", || {
+            self.lock_both(|front, back| {
+                let mut removed = Vec::new();
+                front.oldest.remove_where(&unwanted, &mut removed);
+                back.backlog.remove_where(&unwanted, &mut removed);
+                removed
+            })
+        })
+    }
+
+    /// Takes out the task that would run next, and says how many were queued with it.
+    pub fn evict(&self) -> Option<(Task, usize)> {
+        sync::traced("evict", || {
+            self.lock_both(|front, back| {
+                let len = front.oldest.len() + back.backlog.len();
+                let task = front.oldest.pop().or_else(|| back.backlog.pop(&mut front.oldest))?;
+                Some((task, len))
+            })
+        })
+    }
+
+    /// How many tasks are queued.
+    pub fn len(&self) -> usize {
+        sync::traced("len", || self.lock_both(|front, back| front.oldest.len() + back.backlog.len()))
+    }
+
+    /// Whether no task is queued.
+    pub fn is_empty(&self) -> bool {
+        sync::traced("is_empty", || self.len() == 0)
+    }
+
+    /// How many tasks came in and were not removed: queued, handed off or taken.
+    pub(crate) fn accepted(&self) -> u64 {
+        self.lock_both(|front, back| front.taken + (front.oldest.len() + back.backlog.len() + back.handed_off.len()) as u64)
+    }
+
+    pub(crate) fn capacity(&self) -> usize {
+        self.back.lock(|back| back.capacity)
+    }
+
+    /// Tasks beyond a lowered capacity stay queued.
+    pub fn set_capacity(&self, capacity: usize) {
+        self.back.lock(|back| back.capacity = capacity);
+    }
+
+    #[track_caller]
+    fn lock_both<R: Observable>(&self, section: impl FnOnce(&mut Front, &mut Back) -> R) -> R {
+        self.front.lock(|front| {
+            self.back.lock(|back| {
+                back.at_front = front.oldest.len();
+                let result = section(front, back);
+                back.at_front = front.oldest.len();
+                result
+            })
+        })
+    }
+}
+
+impl Front {
+    #[inline]
+    fn pop(&mut self) -> Option<Task> {
+        let task = self.oldest.pop()?;
+        self.taken += 1;
+        Some(task)
+    }
+}
+
+impl Back {
+    /// A worker's look at the whole queue, on arrival or after a `wake`. Also picks the next worker to wake.
+    fn look(&mut self, front: &mut Front, taker: &Taker, wake: Option<Wake>) -> (Look, Option<Parker>) {
+        if wake.is_some() {
+            self.idle.leave(taker.number);
+        }
+        // Hand-off against interrupt: the submitter has gone, and this worker may be the only one left for its task.
+        let is_claimed = self.handed_off.len() > self.idle.count();
+        let look = if wake == Some(Wake::Interrupted) && !is_claimed {
+            Look::Done(Take::Interrupted)
+        } else if let Some(task) = self.pop(front) {
+            // Offer against expiry: a worker whose time ran out still takes a task that has arrived since.
+            front.taken += 1;
+            Look::Done(Take::Task(task))
+        } else if wake == Some(Wake::TimedOut) {
+            Look::Done(Take::TimedOut)
+        } else {
+            let alarm = self.idle.enter(taker.number, &taker.parker, self.backlog.next_due());
+            Look::Sleep { alarm }
+        };
+        self.at_front = front.oldest.len();
+        // The chain: producers skipped their wake-ups while this worker's was in flight (G7).
+        (look, self.wake_next())
+    }
+
+    fn pop(&mut self, front: &mut Front) -> Option<Task> {
+        let oldest = self.handed_off.pop_front().or_else(|| front.oldest.pop());
+        oldest.or_else(|| self.backlog.pop(&mut front.oldest))
+    }
+
+    #[inline]
+    fn wake_next(&mut self) -> Option<Parker> {
+        self.idle.wake_for(|| match self.at_front + self.handed_off.len() {
+            0 => self.backlog.next_due(),
+            _ => Some(Instant::START),
+        })
+    }
+}

@@ -1,0 +1,312 @@
+//! The contract on loom or shuttle.
+//!
+//! By default each operation touches a real object of the checker, so the pool can sit inside anyone's model. While a
+//! [`monitor`] is installed, operations go to it instead; that is how the project's own models cache states.
+//!
+//! A checker runs one thread at a time, so the std types in this file are plain storage and are never contended.
+
+#[cfg_attr(all(loom, feature = "loom"), path = "loom.rs")]
+#[cfg_attr(not(all(loom, feature = "loom")), path = "shuttle.rs")]
+mod checker;
+#[path = "monitor.rs"]
+pub mod monitor;
+
+use std::cell::{Cell, RefCell};
+use std::hash::{Hash, Hasher};
+use std::ops::{ControlFlow, Deref};
+use std::panic::Location;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, PoisonError};
+use std::time::Duration;
+use std::{fmt, io};
+
+use super::{Instant, Observable};
+pub use checker::BACK_END;
+use checker::thread;
+use monitor::{Frame, Handle, Name, installed};
+
+/// What a thread factory returns.
+pub type JoinHandle = thread::JoinHandle<()>;
+
+/// Lets a monitor tell one value from another.
+#[derive(Hash)]
+pub struct Identity(u64);
+
+impl Identity {
+    /// An identity unlike any other.
+    pub fn fresh() -> Self {
+        Self(installed().map_or(0, |monitor| monitor.fresh_identity()))
+    }
+}
+
+impl fmt::Display for Identity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, " #{}", self.0)
+    }
+}
+
+/// An atomic `u64`.
+pub struct Word(WordKind);
+
+enum WordKind {
+    Plain(AtomicU64, checker::Access),
+    Monitored(Handle),
+}
+
+impl Word {
+    /// The name is for reports.
+    pub fn new(name: &'static str, value: u64) -> Self {
+        Self::named(Name::Other(name), value)
+    }
+
+    fn named(name: Name, value: u64) -> Self {
+        Self(match installed() {
+            Some(monitor) => WordKind::Monitored(Handle(monitor.create(name, value))),
+            None => WordKind::Plain(AtomicU64::new(value), checker::Access::new()),
+        })
+    }
+
+    /// Loads the value and keeps the part that `view` returns.
+    #[track_caller]
+    pub fn read<R: Observable>(&self, view: impl FnOnce(u64) -> R) -> R {
+        observed(view(match &self.0 {
+            WordKind::Plain(value, access) => {
+                access.read();
+                value.load(SeqCst)
+            }
+            WordKind::Monitored(word) => word.monitor().read(word.0, Location::caller()),
+        }))
+    }
+
+    /// In one step, stores what the pure function `change` makes of the value. False if it declined.
+    #[track_caller]
+    pub fn update(&self, change: impl Fn(u64) -> Option<u64>) -> bool {
+        observed(self.fetch_update(&change).is_ok())
+    }
+
+    /// Adds one and returns the value before.
+    #[track_caller]
+    pub fn increment(&self) -> u64 {
+        let (Ok(before) | Err(before)) = self.fetch_update(&|value| Some(value + 1));
+        observed(before)
+    }
+
+    #[track_caller]
+    fn fetch_update(&self, change: &dyn Fn(u64) -> Option<u64>) -> Result<u64, u64> {
+        match &self.0 {
+            WordKind::Plain(value, access) => {
+                access.write();
+                value.fetch_update(SeqCst, SeqCst, change)
+            }
+            WordKind::Monitored(word) => word.monitor().update(word.0, change, Location::caller()),
+        }
+    }
+}
+
+fn observed<R: Observable>(result: R) -> R {
+    if let Some(monitor) = installed() {
+        monitor.observe(&result);
+    }
+    result
+}
+
+/// A lock around `T`.
+pub struct Mutex<T> {
+    lock: Lock,
+    data: std::sync::Mutex<T>,
+}
+
+enum Lock {
+    Plain(checker::Mutex<()>),
+    Monitored(Handle),
+}
+
+impl<T: Hash> Mutex<T> {
+    /// The name is for reports.
+    pub fn new(name: &'static str, data: T) -> Self {
+        let lock = match installed() {
+            Some(monitor) => Lock::Monitored(Handle(monitor.create_lock(name, &data))),
+            None => Lock::Plain(checker::Mutex::new(())),
+        };
+        let data = std::sync::Mutex::new(data);
+        Self { lock, data }
+    }
+
+    /// Runs `section` with the data locked.
+    #[track_caller]
+    pub fn lock<R: Observable>(&self, section: impl FnOnce(&mut T) -> R) -> R {
+        let data = || self.data.lock().unwrap_or_else(PoisonError::into_inner);
+        match &self.lock {
+            Lock::Plain(lock) => {
+                let _held = lock.lock().unwrap_or_else(PoisonError::into_inner);
+                section(&mut data())
+            }
+            Lock::Monitored(lock) => lock.locked(data, section),
+        }
+    }
+}
+
+/// A word on which one thread, its owner, can sleep.
+pub struct Signal {
+    word: Word,
+    sleeper: std::sync::Mutex<Option<thread::Thread>>,
+}
+
+/// In a model without a monitor, a wait at least this long never expires. Any shorter one can, at any point.
+const ENDLESS: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+
+impl Signal {
+    /// A signal for the worker with this number, or else for the calling thread.
+    pub fn new(worker: Option<u64>, value: u64) -> Self {
+        Self {
+            word: Word::named(Name::Signal { worker }, value),
+            sleeper: std::sync::Mutex::new(None),
+        }
+    }
+
+    /// Sets `bits` unless one of `unless` is set, and wakes the owner.
+    #[track_caller]
+    pub fn raise(&self, bits: u64, unless: u64) {
+        let raised = self.fetch_update(&|value| (value & unless == 0).then_some(value | bits));
+        // Only a thread known to be parked is unparked: loom crashes if it is blocked on anything else.
+        if raised.is_ok()
+            && let Some(sleeper) = self.replace_sleeper(None)
+        {
+            sleeper.unpark();
+        }
+    }
+
+    /// Sleeps until some of `bits` are set, then clears and returns those. Zero means that the deadline came first.
+    #[track_caller]
+    pub fn take(&self, bits: u64, deadline: Instant) -> u64 {
+        if let WordKind::Monitored(word) = &self.word.0 {
+            return observed(word.monitor().take(word.0, bits, deadline, Location::caller()));
+        }
+        loop {
+            if let Ok(value) = self.fetch_update(&|value| (value & bits != 0).then_some(value & !bits)) {
+                return value & bits;
+            }
+            if deadline.remaining() < ENDLESS {
+                CLOCK.set(deadline.max(now()));
+                return 0;
+            }
+            self.replace_sleeper(Some(thread::current()));
+            thread::park();
+            self.replace_sleeper(None);
+        }
+    }
+
+    fn replace_sleeper(&self, sleeper: Option<thread::Thread>) -> Option<thread::Thread> {
+        let mut slot = self.sleeper.lock().unwrap_or_else(PoisonError::into_inner);
+        std::mem::replace(&mut slot, sleeper)
+    }
+}
+
+impl Deref for Signal {
+    type Target = Word;
+
+    fn deref(&self) -> &Word {
+        &self.word
+    }
+}
+
+impl Hash for Signal {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        if let WordKind::Monitored(word) = &self.word.0 {
+            word.0.identity.hash(hasher);
+        }
+    }
+}
+
+/// Starts the thread of the worker with this number. The checker's stack size is used, not the one asked for.
+pub fn spawn(
+    worker: u64,
+    name: String,
+    _stack_size: Option<usize>,
+    body: impl FnOnce() + Send + 'static,
+) -> io::Result<JoinHandle> {
+    match installed() {
+        Some(monitor) => Ok(monitor.spawn_worker(worker, Box::new(body))),
+        None => checker::thread_builder().name(name).spawn(body),
+    }
+}
+
+/// Waits until the thread has exited.
+#[track_caller]
+pub fn join(thread: JoinHandle) -> std::thread::Result<()> {
+    match installed() {
+        Some(monitor) => {
+            monitor.join(thread, Location::caller());
+            Ok(())
+        }
+        None => thread.join(),
+    }
+}
+
+/// Fixed, so that a model is the same on every machine.
+pub fn parallelism() -> usize {
+    2
+}
+
+std::thread_local! {
+    // Shared by all the threads of a model and never reset, which is harmless since only differences matter.
+    static CLOCK: Cell<Instant> = const { Cell::new(Instant::START) };
+}
+
+/// Reads a clock that moves only when a timed wait expires.
+#[track_caller]
+pub fn now() -> Instant {
+    match installed() {
+        Some(monitor) => observed(monitor.now(Location::caller())),
+        None => CLOCK.get(),
+    }
+}
+
+checker::thread_local! {
+    static SIGNAL: RefCell<Option<Arc<Signal>>> = RefCell::new(None);
+    static TAG: Cell<u64> = Cell::new(0);
+}
+
+/// Gives access to the calling thread's signal. `None` once the thread's locals are being destroyed.
+pub fn with_signal_slot<R>(access: impl FnOnce(&mut Option<Arc<Signal>>) -> R) -> Option<R> {
+    SIGNAL.try_with(|slot| access(&mut slot.borrow_mut())).ok()
+}
+
+/// Replaces a number that belongs to the calling thread and starts as zero.
+pub fn replace_thread_tag(tag: u64) -> u64 {
+    TAG.try_with(|slot| slot.replace(tag)).unwrap_or(0)
+}
+
+/// Marks a call.
+pub fn traced<R: Observable>(name: &'static str, call: impl FnOnce() -> R) -> R {
+    let frame = Frame::enter(name);
+    frame.leave(call())
+}
+
+/// Marks a loop, whose rounds pass on nothing but `state`.
+pub fn repeat<S: Observable, R: Observable>(
+    name: &'static str,
+    mut state: S,
+    round: impl Fn(S) -> ControlFlow<R, S>,
+) -> R {
+    let frame = Frame::enter(name);
+    loop {
+        frame.begin_round(&state);
+        match round(state) {
+            ControlFlow::Continue(next) => state = next,
+            ControlFlow::Break(result) => return frame.leave(result),
+        }
+    }
+}
+
+/// Spinning only changes timing, and a checker tries every timing anyway.
+pub mod hint {
+    use super::{Instant, Word};
+
+    /// Does nothing.
+    pub fn expect_soon(_: &Word, _: Instant) {}
+
+    /// Does nothing.
+    pub fn let_work_gather() {}
+}

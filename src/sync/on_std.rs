@@ -1,0 +1,231 @@
+//! The contract on real threads.
+
+#[path = "hint.rs"]
+pub mod hint;
+
+use std::cell::{Cell, RefCell};
+use std::hash::Hash;
+use std::ops::{ControlFlow, Deref};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, LazyLock, MutexGuard, OnceLock, PoisonError, TryLockError};
+use std::{fmt, io, thread};
+
+use super::{Instant, Observable};
+
+/// Which back end this build runs on.
+pub const BACK_END: &str = "std";
+
+/// What a thread factory returns.
+pub type JoinHandle = thread::JoinHandle<()>;
+
+/// Lets the checkers tell one value from another. Here it takes no space.
+#[derive(Hash)]
+pub struct Identity;
+
+impl Identity {
+    /// An identity unlike any other.
+    #[inline]
+    pub fn fresh() -> Self {
+        Self
+    }
+}
+
+impl fmt::Display for Identity {
+    fn fmt(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Ok(())
+    }
+}
+
+/// An atomic `u64`.
+pub struct Word(AtomicU64);
+
+impl Word {
+    /// The name is for the checkers' reports.
+    #[inline]
+    pub fn new(_name: &'static str, value: u64) -> Self {
+        Self(AtomicU64::new(value))
+    }
+
+    /// Loads the value and keeps the part that `view` returns.
+    #[inline]
+    pub fn read<R: Observable>(&self, view: impl FnOnce(u64) -> R) -> R {
+        view(self.0.load(SeqCst))
+    }
+
+    /// In one step, stores what the pure function `change` makes of the value. False if it declined.
+    #[inline]
+    pub fn update(&self, change: impl Fn(u64) -> Option<u64>) -> bool {
+        self.0.fetch_update(SeqCst, SeqCst, change).is_ok()
+    }
+
+    /// Adds one and returns the value before.
+    #[inline]
+    pub fn increment(&self) -> u64 {
+        self.0.fetch_add(1, SeqCst)
+    }
+}
+
+/// A lock around `T`.
+pub struct Mutex<T>(std::sync::Mutex<T>);
+
+impl<T: Hash> Mutex<T> {
+    /// The name is for the checkers' reports.
+    #[inline]
+    pub fn new(_name: &'static str, data: T) -> Self {
+        Self(std::sync::Mutex::new(data))
+    }
+
+    /// Runs `section` with the data locked.
+    #[inline]
+    pub fn lock<R: Observable>(&self, section: impl FnOnce(&mut T) -> R) -> R {
+        section(&mut self.try_lock().unwrap_or_else(|| self.lock_contended()))
+    }
+
+    #[inline]
+    fn try_lock(&self) -> Option<MutexGuard<'_, T>> {
+        match self.0.try_lock() {
+            Ok(guard) => Some(guard),
+            Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
+            Err(TryLockError::WouldBlock) => None,
+        }
+    }
+
+    #[cold]
+    fn lock_contended(&self) -> MutexGuard<'_, T> {
+        hint::retry_with_backoff(|| self.try_lock())
+            .unwrap_or_else(|| self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+/// A word on which one thread, its owner, can sleep.
+// Aligned so that a spinning owner shares its cache line with nothing, not even the count of its `Arc`.
+#[repr(align(64))]
+pub struct Signal {
+    word: Word,
+    owner: OnceLock<thread::Thread>,
+}
+
+impl Signal {
+    /// A signal for the worker with this number, or else for the calling thread.
+    pub fn new(_worker: Option<u64>, value: u64) -> Self {
+        Self {
+            word: Word::new("signal", value),
+            owner: OnceLock::new(),
+        }
+    }
+
+    /// Sets `bits` unless one of `unless` is set, and wakes the owner.
+    #[inline]
+    pub fn raise(&self, bits: u64, unless: u64) {
+        if unless == 0 {
+            self.word.0.fetch_or(bits, SeqCst);
+        } else if !self.update(|value| (value & unless == 0).then_some(value | bits)) {
+            return;
+        }
+        if let Some(owner) = self.owner.get() {
+            owner.unpark();
+        }
+    }
+
+    /// Sleeps until some of `bits` are set, then clears and returns those. Zero means that the deadline came first.
+    pub fn take(&self, bits: u64, deadline: Instant) -> u64 {
+        let spin = hint::spin_before_sleep(deadline, || self.load() & bits != 0);
+        // The `fetch_and` below publishes this: a `raise` that comes after it finds the owner.
+        self.owner.get_or_init(thread::current);
+        loop {
+            let taken = self.word.0.fetch_and(!bits, SeqCst) & bits;
+            if taken != 0 || deadline.has_passed() {
+                spin.wait_is_over();
+                return taken;
+            }
+            match deadline {
+                Instant::NEVER => thread::park(),
+                _ => thread::park_timeout(deadline.remaining()),
+            }
+        }
+    }
+}
+
+impl Deref for Signal {
+    type Target = Word;
+
+    #[inline]
+    fn deref(&self) -> &Word {
+        &self.word
+    }
+}
+
+impl Hash for Signal {
+    fn hash<H: std::hash::Hasher>(&self, _: &mut H) {}
+}
+
+/// Starts the thread of the worker with this number.
+pub fn spawn(
+    _worker: u64,
+    name: String,
+    stack_size: Option<usize>,
+    body: impl FnOnce() + Send + 'static,
+) -> io::Result<JoinHandle> {
+    let builder = thread::Builder::new().name(name);
+    match stack_size {
+        Some(size) => builder.stack_size(size).spawn(body),
+        None => builder.spawn(body),
+    }
+}
+
+/// Waits until the thread has exited, thread-local destructors included.
+pub fn join(thread: JoinHandle) -> thread::Result<()> {
+    thread.join()
+}
+
+/// How many threads can run at once.
+pub fn parallelism() -> usize {
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
+    *CORES
+}
+
+/// Reads the clock.
+pub fn now() -> Instant {
+    static START: LazyLock<std::time::Instant> = LazyLock::new(std::time::Instant::now);
+    Instant::START.plus(START.elapsed())
+}
+
+thread_local! {
+    static SIGNAL: RefCell<Option<Arc<Signal>>> = const { RefCell::new(None) };
+    // Has no destructor, so it can still be read from other thread-locals' destructors.
+    static TAG: Cell<u64> = const { Cell::new(0) };
+}
+
+/// Gives access to the calling thread's signal. `None` once the thread's locals are being destroyed.
+#[inline]
+pub fn with_signal_slot<R>(access: impl FnOnce(&mut Option<Arc<Signal>>) -> R) -> Option<R> {
+    SIGNAL.try_with(|slot| access(&mut slot.borrow_mut())).ok()
+}
+
+/// Replaces a number that belongs to the calling thread and starts as zero.
+pub fn replace_thread_tag(tag: u64) -> u64 {
+    TAG.replace(tag)
+}
+
+/// Marks a call.
+#[inline(always)]
+pub fn traced<R: Observable>(_name: &'static str, call: impl FnOnce() -> R) -> R {
+    call()
+}
+
+/// Marks a loop, whose rounds pass on nothing but `state`.
+#[inline(always)]
+pub fn repeat<S: Observable, R: Observable>(
+    _name: &'static str,
+    mut state: S,
+    round: impl Fn(S) -> ControlFlow<R, S>,
+) -> R {
+    loop {
+        match round(state) {
+            ControlFlow::Continue(next) => state = next,
+            ControlFlow::Break(result) => return result,
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! What a [`Task`] holds, and how a value that runs once is called from behind `dyn` without `unsafe`.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use super::{Promise, Status, Task};
+use crate::sync::Instant;
+
+/// How a task ended, short of unwinding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Ending {
+    Returned,
+    /// It panicked, and the panic went to its handle.
+    PanicCaught,
+}
+
+/// When a scheduled task is to run.
+#[derive(Clone, Copy, Debug, Hash)]
+pub(crate) struct Timing {
+    pub(crate) due: Instant,
+    /// Orders equal deadlines.
+    pub(crate) sequence: u64,
+    pub(crate) is_periodic: bool,
+}
+
+/// One kind of task. Only `run` calls users' code, so the rest may be called under a lock.
+pub(crate) trait Body: Send + 'static {
+    fn run(self) -> Ending
+    where
+        Self: Sized;
+
+    fn status(&self) -> Option<&dyn Status> {
+        None
+    }
+
+    fn timing(&self) -> Option<Timing> {
+        None
+    }
+
+    fn labels(&self) -> Option<&Labels> {
+        None
+    }
+
+    fn labels_mut(&mut self) -> Option<&mut Labels> {
+        None
+    }
+}
+
+/// The body of `execute`.
+pub(super) struct Call<F>(pub(super) F);
+
+impl<F: FnOnce() + Send + 'static> Body for Call<F> {
+    #[inline]
+    fn run(self) -> Ending {
+        (self.0)();
+        Ending::Returned
+    }
+}
+
+/// The body of `submit`. The closure comes first so that what it captured is gone when a drop cancels the handle.
+pub(super) struct Submitted<F, T> {
+    pub(super) closure: F,
+    pub(super) promise: Promise<T>,
+}
+
+impl<F: FnOnce() -> T + Send + 'static, T: Send + 'static> Body for Submitted<F, T> {
+    #[inline]
+    fn run(self) -> Ending {
+        self.promise.run(self.closure)
+    }
+
+    fn status(&self) -> Option<&dyn Status> {
+        Some(self.promise.status())
+    }
+}
+
+/// What few tasks have, kept apart so that the others stay small.
+#[derive(Default)]
+pub(crate) struct Labels {
+    pub(super) priority: i32,
+    pub(super) tag: Option<Box<dyn Any + Send>>,
+    pub(super) kept: Option<Arc<dyn Any + Send + Sync>>,
+}
+
+pub(super) struct Labelled {
+    pub(super) task: Task,
+    pub(super) labels: Labels,
+}
+
+impl Body for Labelled {
+    fn run(self) -> Ending {
+        let Self { task, labels } = self;
+        // Before the task, so that a panic in each cannot become an abort.
+        crate::unwind::discard(labels);
+        task.run_to_ending()
+    }
+
+    fn status(&self) -> Option<&dyn Status> {
+        self.task.status()
+    }
+
+    fn timing(&self) -> Option<Timing> {
+        self.task.timing()
+    }
+
+    fn labels(&self) -> Option<&Labels> {
+        Some(&self.labels)
+    }
+
+    fn labels_mut(&mut self) -> Option<&mut Labels> {
+        Some(&mut self.labels)
+    }
+}
+
+/// A stored [`Body`], which has to be moved out to be run.
+pub(super) trait Job: Send {
+    /// `None` if this job can only be moved out of a box.
+    fn run_in_place(&mut self) -> Option<Ending>;
+    fn run_boxed(self: Box<Self>) -> Ending;
+    fn body(&self) -> Option<&dyn Body>;
+    fn labels_mut(&mut self) -> Option<&mut Labels>;
+}
+
+impl<B: Body> Job for Option<B> {
+    fn run_in_place(&mut self) -> Option<Ending> {
+        self.take().map(Body::run)
+    }
+
+    fn run_boxed(self: Box<Self>) -> Ending {
+        self.map_or(Ending::Returned, Body::run)
+    }
+
+    fn body(&self) -> Option<&dyn Body> {
+        Some(self.as_ref()?)
+    }
+
+    fn labels_mut(&mut self) -> Option<&mut Labels> {
+        self.as_mut()?.labels_mut()
+    }
+}
+
+/// A body that fills the inline space and leaves no room for an `Option`'s tag. Its box is made and freed by the
+/// thread that runs it, which is cheap.
+pub(super) struct Tight<B>(pub(super) B);
+
+impl<B: Body> Job for Tight<B> {
+    fn run_in_place(&mut self) -> Option<Ending> {
+        None
+    }
+
+    fn run_boxed(self: Box<Self>) -> Ending {
+        self.0.run()
+    }
+
+    fn body(&self) -> Option<&dyn Body> {
+        Some(&self.0)
+    }
+
+    fn labels_mut(&mut self) -> Option<&mut Labels> {
+        self.0.labels_mut()
+    }
+}

@@ -1,0 +1,170 @@
+//! Tasks, and handles to their results.
+
+mod cell;
+mod error;
+mod handle;
+mod job;
+mod shared;
+
+use std::any::Any;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use smallbox::{SmallBox, smallbox};
+
+pub(crate) use cell::{Listener, Promise, Status};
+pub use error::TaskError;
+pub use handle::{CancelHandle, TaskHandle};
+pub(crate) use job::{Body, Ending, Timing};
+pub use shared::SharedHandle;
+
+use crate::sync::Identity;
+use job::{Call, Job, Labelled, Labels, Submitted, Tight};
+
+type InlineSpace = [usize; 3];
+
+/// A closure on its way through an executor.
+///
+/// Rejections and [`shutdown_now`](crate::PoolHandle::shutdown_now) hand tasks back in this form. Dropping one unrun
+/// cancels its handle, if it has one.
+///
+/// ```
+/// use surepool::{Task, executors};
+///
+/// let (task, answer) = Task::with_handle(|| 6 * 7);
+/// executors::single().execute_task(task.with_tag("the answer"))?;
+/// assert_eq!(answer.join()?, 42);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[doc(alias = "Runnable")]
+pub struct Task {
+    // Closures of up to three words are stored in place: freeing a box on another thread would cost more than the rest
+    // of a small task's journey.
+    job: SmallBox<dyn Job, InlineSpace>,
+    identity: Identity,
+}
+
+impl Task {
+    /// A task that calls `closure`.
+    #[inline]
+    pub fn new(closure: impl FnOnce() + Send + 'static) -> Self {
+        Self::from_body(Call(closure))
+    }
+
+    /// A task that calls `closure`, and the handle that gets its value or its panic.
+    #[inline]
+    #[doc(alias("newTaskFor", "FutureTask"))]
+    pub fn with_handle<T: Send + 'static>(
+        closure: impl FnOnce() -> T + Send + 'static,
+    ) -> (Self, TaskHandle<T>) {
+        Self::with_listener(closure, None)
+    }
+
+    #[inline]
+    pub(crate) fn with_listener<T: Send + 'static>(
+        closure: impl FnOnce() -> T + Send + 'static,
+        listener: Option<Arc<dyn Listener>>,
+    ) -> (Self, TaskHandle<T>) {
+        let (promise, handle) = Promise::new(listener);
+        (Self::from_body(Submitted { closure, promise }), handle)
+    }
+
+    #[inline]
+    pub(crate) fn from_body<B: Body>(body: B) -> Self {
+        let only_fits_bare = size_of::<B>() <= size_of::<InlineSpace>() && size_of::<Option<B>>() > size_of::<InlineSpace>();
+        let job: SmallBox<dyn Job, InlineSpace> = match only_fits_bare {
+            true => smallbox!(Tight(body)),
+            false => smallbox!(Some(body)),
+        };
+        let identity = Identity::fresh();
+        Self { job, identity }
+    }
+
+    /// Sets the priority. In a [priority queue](crate::Queue::priority) the highest runs first.
+    #[must_use]
+    pub fn with_priority(self, priority: i32) -> Self {
+        self.labelled(|labels| labels.priority = priority)
+    }
+
+    /// Attaches a value for a [custom ordering](crate::Queue::custom), a policy or the before-hook to read.
+    #[must_use]
+    pub fn with_tag(self, tag: impl Any + Send) -> Self {
+        self.labelled(|labels| labels.tag = Some(Box::new(tag)))
+    }
+
+    /// The priority, which is 0 unless one was set.
+    pub fn priority(&self) -> i32 {
+        self.labels().map_or(0, |labels| labels.priority)
+    }
+
+    /// The attached value, if there is one and it is a `T`.
+    pub fn tag<T: Any>(&self) -> Option<&T> {
+        self.labels()?.tag.as_ref()?.downcast_ref()
+    }
+
+    /// Whether the task has a handle that has been cancelled. Running such a task does nothing.
+    pub fn is_cancelled(&self) -> bool {
+        self.status().is_some_and(Status::is_cancelled)
+    }
+
+    /// Runs the task on this thread.
+    ///
+    /// # Panics
+    /// If the closure does, unless the task has a handle: then the panic goes there.
+    pub fn run(self) {
+        self.run_to_ending();
+    }
+
+    #[inline]
+    pub(crate) fn run_to_ending(mut self) -> Ending {
+        match self.job.run_in_place() {
+            Some(ending) => ending,
+            None => SmallBox::into_box(self.job).run_boxed(),
+        }
+    }
+
+    /// Keeps `value` alive as long as the task, so that its destructor cannot run under the queue's lock.
+    pub(crate) fn keeping(self, value: Arc<dyn Any + Send + Sync>) -> Self {
+        self.labelled(|labels| labels.kept = Some(value))
+    }
+
+    pub(crate) fn status(&self) -> Option<&dyn Status> {
+        self.job.body()?.status()
+    }
+
+    pub(crate) fn timing(&self) -> Option<Timing> {
+        self.job.body()?.timing()
+    }
+
+    fn labels(&self) -> Option<&Labels> {
+        self.job.body()?.labels()
+    }
+
+    fn labelled(mut self, edit: impl FnOnce(&mut Labels)) -> Self {
+        if let Some(labels) = self.job.labels_mut() {
+            edit(labels);
+            return self;
+        }
+        let mut labels = Labels::default();
+        edit(&mut labels);
+        Self::from_body(Labelled { task: self, labels })
+    }
+}
+
+impl fmt::Debug for Task {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Task{}", self.identity)
+    }
+}
+
+// For the checkers alone, which hash the queue that holds it.
+#[doc(hidden)]
+impl Hash for Task {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.identity.hash(hasher);
+    }
+}
+
+static_assertions::assert_eq_size!(Option<Task>, ([usize; 5], Identity));
+static_assertions::assert_impl_all!(Task: Send);

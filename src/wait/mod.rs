@@ -1,0 +1,9 @@
+//! How threads wait: each on its own [`Parker`], found by others through a [`WaitList`] or the queue.
+
+mod interrupted;
+mod list;
+mod parker;
+
+pub use interrupted::Interrupted;
+pub(crate) use list::WaitList;
+pub use parker::{Parker, Wake};
