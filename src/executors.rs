@@ -21,7 +21,9 @@ pub fn fixed(threads: usize) -> Result<ThreadPoolExecutor, ConfigError> {
 
 /// The settings of [`fixed`].
 pub fn fixed_builder(threads: usize) -> Builder {
-    ThreadPoolExecutor::builder().core_pool_size(threads).maximum_pool_size(threads)
+    ThreadPoolExecutor::builder()
+        .core_pool_size(threads)
+        .maximum_pool_size(threads)
 }
 
 /// A thread for every task that finds none idle, without limit. Each exits after 60 idle seconds.

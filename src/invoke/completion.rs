@@ -140,7 +140,9 @@ impl<E: Executor, T: Send + 'static> CompletionService<E, T> {
     /// Skips rejected tasks, which announce themselves too when they are dropped or run.
     fn next_finished(&self) -> Option<u64> {
         let is_outstanding = |number: &u64| self.outstanding.contains_key(number);
-        self.finished.numbers.lock(|numbers| std::iter::from_fn(|| numbers.pop_front()).find(is_outstanding))
+        self.finished
+            .numbers
+            .lock(|numbers| std::iter::from_fn(|| numbers.pop_front()).find(is_outstanding))
     }
 }
 

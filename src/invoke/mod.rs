@@ -7,6 +7,6 @@ mod map;
 
 pub use batch::InvokeError;
 pub use completion::CompletionService;
-pub use executor::{DirectExecutor, Executor, ExecutorService};
 pub(crate) use executor::forward_executor;
+pub use executor::{DirectExecutor, Executor, ExecutorService};
 pub use map::Map;

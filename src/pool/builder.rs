@@ -199,7 +199,9 @@ impl Builder {
     /// # Errors
     /// If a setting breaks one of the rules in [`ConfigError`].
     pub fn build(self) -> Result<ThreadPoolExecutor, ConfigError> {
-        let core = self.core.unwrap_or_else(|| sync::parallelism().min(self.maximum.unwrap_or(usize::MAX)));
+        let core = self
+            .core
+            .unwrap_or_else(|| sync::parallelism().min(self.maximum.unwrap_or(usize::MAX)));
         let limits = Limits {
             core,
             maximum: self.maximum.unwrap_or(core.max(1)),
@@ -232,7 +234,12 @@ impl Builder {
             (_, 0) => return Err(ConfigError::ZeroQueueCapacity),
             _ => {}
         }
-        if let Some(prefix) = self.settings.thread_name_prefix.as_ref().filter(|name| name.contains('\0')) {
+        if let Some(prefix) = self
+            .settings
+            .thread_name_prefix
+            .as_ref()
+            .filter(|name| name.contains('\0'))
+        {
             return Err(ConfigError::NulInThreadName { prefix: prefix.clone() });
         }
         match self.settings.stack_size {

@@ -75,7 +75,11 @@ impl fmt::Display for ConfigError {
                 write!(f, "the thread name prefix {prefix:?} must not contain a NUL byte")
             }
             Self::StackTooLarge { bytes } => {
-                write!(f, "the stack size ({bytes} bytes) must not be above {} bytes", isize::MAX)
+                write!(
+                    f,
+                    "the stack size ({bytes} bytes) must not be above {} bytes",
+                    isize::MAX
+                )
             }
         }
     }

@@ -153,7 +153,8 @@ impl Ctl {
     /// Moves to `target`, unless the pool is there already or further.
     #[track_caller]
     pub(super) fn advance_run_state(&self, target: RunState) {
-        self.0.update(|word| (Snapshot(word).state() < target).then(|| Snapshot(word).with_state(target).0));
+        self.0
+            .update(|word| (Snapshot(word).state() < target).then(|| Snapshot(word).with_state(target).0));
     }
 
     /// Moves to TIDYING, if the word is still as `seen`. The one thread that succeeds runs the termination hook.

@@ -102,7 +102,8 @@ impl Pool {
     #[inline]
     pub(crate) fn execute(self: &Arc<Self>, task: Task, deadline: Instant) -> Result<Option<Ticket>, Rejected> {
         let mut task = Some(task);
-        self.admit(&mut task, 0).or_else(|refusal| self.reject(&mut task, refusal, deadline))
+        self.admit(&mut task, 0)
+            .or_else(|refusal| self.reject(&mut task, refusal, deadline))
     }
 
     /// The JDK's `execute`, short of rejecting. The queue counts as holding at least `min_capacity`.
@@ -157,7 +158,11 @@ impl Pool {
         };
         let Some(ticket) = self.queue.offer(task, min_capacity) else {
             // A worker may have gone idle since the first try, and a synchronous queue has no other way in.
-            return if self.queue.hand_off(task) { Ok(None) } else { Err(refusal) };
+            return if self.queue.hand_off(task) {
+                Ok(None)
+            } else {
+                Err(refusal)
+            };
         };
         self.recheck(task, ticket)?;
         // Offer against expiry: a worker left after the pool was seen at its maximum, and before the task was queued.

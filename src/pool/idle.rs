@@ -16,7 +16,9 @@ impl PoolHandle {
     /// # Errors
     /// If this thread is interrupted while it has to wait.
     pub fn await_idle(&self, timeout: Duration) -> Result<bool, Interrupted> {
-        self.0.idleness.wait_for(timeout, |was_reported| was_reported || self.0.is_idle())
+        self.0
+            .idleness
+            .wait_for(timeout, |was_reported| was_reported || self.0.is_idle())
     }
 }
 

@@ -157,16 +157,21 @@ impl Pool {
 
     fn worker_thread(self: &Arc<Self>, worker: &Taker, when_dropped: WhenDropped) -> WorkerThread {
         let (pool, worker) = (self.clone(), worker.clone());
-        WorkerThread { pool, worker, when_dropped }
+        WorkerThread {
+            pool,
+            worker,
+            when_dropped,
+        }
     }
 
     fn call_factory(&self, factory: &ThreadFactory, worker: WorkerThread) -> io::Result<JoinHandle> {
-        self.serve(|| unwind::catch(|| factory(worker))).unwrap_or_else(|payload| {
-            let message = unwind::message(&payload).unwrap_or("no message");
-            let error = io::Error::other(format!("the thread factory panicked: {message}"));
-            unwind::discard(payload);
-            Err(error)
-        })
+        self.serve(|| unwind::catch(|| factory(worker)))
+            .unwrap_or_else(|payload| {
+                let message = unwind::message(&payload).unwrap_or("no message");
+                let error = io::Error::other(format!("the thread factory panicked: {message}"));
+                unwind::discard(payload);
+                Err(error)
+            })
     }
 
     /// Decides a launch, now that the factory has returned.
@@ -209,7 +214,9 @@ impl Pool {
                 entry.launcher = None;
                 Some((entry.first_task.take(), self.confirm(registry, number)))
             });
-            let Some((first_task, is_news)) = claimed else { return Claim::RolledBack };
+            let Some((first_task, is_news)) = claimed else {
+                return Claim::RolledBack;
+            };
             if is_news {
                 self.launches.notify_all();
             }
@@ -233,7 +240,8 @@ impl Pool {
         let confirmed_own = self.main.lock(|registry| {
             let mut launches = registry.workers.iter().filter(|(_, entry)| !entry.is_confirmed);
             let own = launches.find(|(_, entry)| entry.launcher.as_ref() == Some(&me));
-            own.map(|(number, _)| *number).is_some_and(|number| self.confirm(registry, number))
+            own.map(|(number, _)| *number)
+                .is_some_and(|number| self.confirm(registry, number))
         });
         if confirmed_own {
             return self.launches.notify_all();
@@ -245,7 +253,9 @@ impl Pool {
     /// A `WorkerThread` was dropped unrun. True if that comes too late to fail the launch.
     fn note_dropped(&self, number: u64) -> bool {
         self.main.lock(|registry| {
-            let Some(entry) = registry.workers.get_mut(&number) else { return false };
+            let Some(entry) = registry.workers.get_mut(&number) else {
+                return false;
+            };
             entry.was_dropped = true;
             let is_too_late = entry.launcher.is_none();
             if is_too_late {
@@ -259,7 +269,8 @@ impl Pool {
     fn rescue(self: &Arc<Self>, worker: &Taker) {
         let thread = self.worker_thread(worker, WhenDropped::Nothing).spawn().ok();
         let has_thread = thread.is_some();
-        self.main.lock(|registry| registry.threads.deliver(worker.number, thread));
+        self.main
+            .lock(|registry| registry.threads.deliver(worker.number, thread));
         self.launches.notify_all();
         if !has_thread {
             self.serve(|| self.worker_thread(worker, WhenDropped::Nothing).run());

@@ -136,7 +136,11 @@ impl Pool {
     fn block(self: &Arc<Self>, task: &mut Option<Task>, deadline: Instant) -> Outcome {
         let attempt = |mut task, _| {
             let admission = self.admit(&mut task, 0);
-            if self.is_final(&admission) { Break((task, admission)) } else { Continue(task) }
+            if self.is_final(&admission) {
+                Break((task, admission))
+            } else {
+                Continue(task)
+            }
         };
         // Each change wakes one submitter, who passes it on however it leaves: there may be room for more than one.
         let _baton = PassOn(self);

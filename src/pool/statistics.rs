@@ -78,7 +78,9 @@ impl PoolHandle {
     /// How many tasks are completed, running or queued. It falls when one is taken out of the queue.
     #[doc(alias = "getTaskCount")]
     pub fn task_count(&self) -> u64 {
-        self.0.main.lock(|registry| registry.first_tasks + self.0.queue.accepted())
+        self.0
+            .main
+            .lock(|registry| registry.first_tasks + self.0.queue.accepted())
     }
 
     /// How many tasks the workers have finished with, whether those returned, panicked or had been cancelled.

@@ -48,7 +48,9 @@ impl PoolHandle {
     /// Whether the pool is shut down and not yet terminated.
     #[doc(alias = "isTerminating")]
     pub fn is_terminating(&self) -> bool {
-        self.0.ctl.read(|ctl| !ctl.is_running() && ctl.state() < RunState::Terminated)
+        self.0
+            .ctl
+            .read(|ctl| !ctl.is_running() && ctl.state() < RunState::Terminated)
     }
 
     /// Whether every worker has left and the termination hook has run.
@@ -165,12 +167,19 @@ impl Pool {
             Whom::All => usize::MAX,
             Whom::OnlyOne => 1,
         };
-        self.main
-            .lock(|registry| registry.workers.values().take(count).map(|entry| entry.parker.clone()).collect())
+        self.main.lock(|registry| {
+            registry
+                .workers
+                .values()
+                .take(count)
+                .map(|entry| entry.parker.clone())
+                .collect()
+        })
     }
 
     fn await_termination(&self, timeout: Duration) -> Result<bool, Interrupted> {
-        self.termination.wait_for(timeout, |_| self.ctl.is_at_least(RunState::Terminated))
+        self.termination
+            .wait_for(timeout, |_| self.ctl.is_at_least(RunState::Terminated))
     }
 
     pub(super) fn close(&self) {

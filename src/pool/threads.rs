@@ -40,7 +40,11 @@ impl Threads {
 
     /// Leaves this thread to be joined by the next, and takes over those that left earlier.
     pub(super) fn retire(&mut self, number: u64) -> ToJoin {
-        let earlier = self.retired.iter().filter_map(|number| self.handles.remove_entry(number)).collect();
+        let earlier = self
+            .retired
+            .iter()
+            .filter_map(|number| self.handles.remove_entry(number))
+            .collect();
         self.retired.retain(|retired| self.awaited.contains(retired));
         self.retired.push(number);
         ToJoin(earlier)

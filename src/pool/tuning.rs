@@ -35,7 +35,11 @@ impl PoolHandle {
     /// # Errors
     /// If `maximum` is 0 or below `core`, or the pool is a single-thread preset.
     pub fn resize(&self, core: usize, maximum: usize) -> Result<(), ConfigError> {
-        self.0.resize(|limits| Limits { core, maximum, ..limits })
+        self.0.resize(|limits| Limits {
+            core,
+            maximum,
+            ..limits
+        })
     }
 
     /// Sets how many tasks the queue holds. Raising it admits blocked submitters; lowering it drops nothing.
@@ -79,7 +83,10 @@ impl PoolHandle {
     /// If `allow` is true and the keep-alive time is zero.
     #[doc(alias = "allowCoreThreadTimeOut")]
     pub fn allow_core_thread_time_out(&self, allow: bool) -> Result<(), ConfigError> {
-        self.0.resize(|limits| Limits { core_times_out: allow, ..limits })
+        self.0.resize(|limits| Limits {
+            core_times_out: allow,
+            ..limits
+        })
     }
 
     /// Sets the policy for tasks refused from now on.
@@ -92,7 +99,9 @@ impl PoolHandle {
     /// Sets the factory for threads started from now on.
     #[doc(alias = "setThreadFactory")]
     pub fn set_thread_factory(&self, factory: impl Fn(WorkerThread) -> io::Result<JoinHandle> + Send + Sync + 'static) {
-        self.0.main.lock(|registry| mem::replace(&mut registry.factory, Opaque(Arc::new(factory))));
+        self.0
+            .main
+            .lock(|registry| mem::replace(&mut registry.factory, Opaque(Arc::new(factory))));
     }
 
     /// Starts an idle thread if there are fewer than the core size, and says whether it did.
@@ -105,7 +114,9 @@ impl PoolHandle {
     #[doc(alias = "prestartAllCoreThreads")]
     pub fn prestart_all_core_threads(&self) -> usize {
         // Counted, or threads that expire as fast as they start could keep this going.
-        (0..self.core_pool_size()).take_while(|_| self.prestart_core_thread()).count()
+        (0..self.core_pool_size())
+            .take_while(|_| self.prestart_core_thread())
+            .count()
     }
 
     /// The core size.

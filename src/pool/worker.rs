@@ -64,7 +64,11 @@ impl Pool {
             }
             let survived = sync::traced("run_task", || self.run_between_hooks(task));
             worker.parker.unlock_after_task();
-            if survived { Continue(false) } else { Break(Some(Exit::Abrupt)) }
+            if survived {
+                Continue(false)
+            } else {
+                Break(Some(Exit::Abrupt))
+            }
         })
     }
 
@@ -128,9 +132,12 @@ impl Pool {
                 self.ctl.decrement_worker_count();
                 return Next::Leave;
             }
-            let (is_surplus, may_expire) = self
-                .limits
-                .read(|limits| (ctl.workers() > limits.maximum, ctl.workers() > limits.permanent_workers()));
+            let (is_surplus, may_expire) = self.limits.read(|limits| {
+                (
+                    ctl.workers() > limits.maximum,
+                    ctl.workers() > limits.permanent_workers(),
+                )
+            });
             // The last worker stays while tasks are queued, which spares `process_worker_exit` replacing it.
             if (is_surplus || may_expire && timed_out) && (ctl.workers() > 1 || self.queue.is_empty()) {
                 // Expiry against expiry: workers that all saw the same count must not all leave.

@@ -18,7 +18,10 @@ pub struct Ticket {
 pub(super) enum Backlog {
     Fifo(Fifo),
     /// These never pass tasks to the workers' side, where a more urgent one could not overtake them.
-    Ranked { tasks: Ranked, ranks_are_due_times: bool },
+    Ranked {
+        tasks: Ranked,
+        ranks_are_due_times: bool,
+    },
 }
 
 impl Backlog {

@@ -51,7 +51,11 @@ impl Segment {
 
     pub(super) fn remove_where(&mut self, unwanted: &impl Fn(&Task) -> bool, removed: &mut Vec<Task>) {
         let before = removed.len();
-        removed.extend(self.slots.iter_mut().filter_map(|slot| slot.take_if(|task| unwanted(task))));
+        removed.extend(
+            self.slots
+                .iter_mut()
+                .filter_map(|slot| slot.take_if(|task| unwanted(task))),
+        );
         self.len -= removed.len() - before;
     }
 
@@ -93,7 +97,11 @@ impl Fifo {
 
     #[cold]
     fn close_segment(&mut self) {
-        let slots = self.spares.0.pop().unwrap_or_else(|| Slots::with_capacity(SEGMENT_SLOTS));
+        let slots = self
+            .spares
+            .0
+            .pop()
+            .unwrap_or_else(|| Slots::with_capacity(SEGMENT_SLOTS));
         let full = self.reopen(slots);
         if full.len > 0 {
             self.closed.push_back(full);

@@ -200,7 +200,12 @@ impl WorkQueue {
     /// Takes back the task with this ticket, if it is still queued.
     pub fn remove(&self, ticket: Ticket) -> Option<Task> {
         sync::traced("remove", || {
-            self.lock_both(|front, back| front.oldest.remove(ticket.sequence).or_else(|| back.backlog.remove(ticket)))
+            self.lock_both(|front, back| {
+                front
+                    .oldest
+                    .remove(ticket.sequence)
+                    .or_else(|| back.backlog.remove(ticket))
+            })
         })
     }
 
@@ -229,7 +234,9 @@ impl WorkQueue {
 
     /// How many tasks are queued.
     pub fn len(&self) -> usize {
-        sync::traced("len", || self.lock_both(|front, back| front.oldest.len() + back.backlog.len()))
+        sync::traced("len", || {
+            self.lock_both(|front, back| front.oldest.len() + back.backlog.len())
+        })
     }
 
     /// Whether no task is queued.
@@ -239,7 +246,9 @@ impl WorkQueue {
 
     /// How many tasks came in and were not removed: queued, handed off or taken.
     pub(crate) fn accepted(&self) -> u64 {
-        self.lock_both(|front, back| front.taken + (front.oldest.len() + back.backlog.len() + back.handed_off.len()) as u64)
+        self.lock_both(|front, back| {
+            front.taken + (front.oldest.len() + back.backlog.len() + back.handed_off.len()) as u64
+        })
     }
 
     pub(crate) fn capacity(&self) -> usize {

@@ -95,12 +95,18 @@ impl SchedulerBuilder {
     pub fn build(self) -> Result<ScheduledThreadPoolExecutor, ConfigError> {
         let policies = Arc::new(AfterShutdown::new(self.keeps_delayed, self.keeps_periodic));
         let for_shutdown = policies.clone();
-        let pool = self.pool.on_shutdown(move |pool| for_shutdown.on_shutdown(pool)).build()?;
+        let pool = self
+            .pool
+            .on_shutdown(move |pool| for_shutdown.on_shutdown(pool))
+            .build()?;
         let handle = SchedulerHandle {
             pool: pool.handle(),
             policies,
             missed_ticks: self.missed_ticks,
         };
-        Ok(ScheduledThreadPoolExecutor { handle, pool: Some(pool) })
+        Ok(ScheduledThreadPoolExecutor {
+            handle,
+            pool: Some(pool),
+        })
     }
 }

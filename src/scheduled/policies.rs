@@ -24,7 +24,13 @@ impl AfterShutdown {
     }
 
     pub(super) fn set(&self, kind: Kept, keep: bool) {
-        self.0.update(|kept| Some(if keep { kept | kind as u64 } else { kept & !(kind as u64) }));
+        self.0.update(|kept| {
+            Some(if keep {
+                kept | kind as u64
+            } else {
+                kept & !(kind as u64)
+            })
+        });
     }
 
     pub(super) fn keep_nothing(&self) {
@@ -32,10 +38,12 @@ impl AfterShutdown {
     }
 
     pub(super) fn can_run_in_current_run_state(&self, pool: &Pool, timing: Timing) -> bool {
-        sync::traced("can_run_in_current_run_state", || match pool.ctl.read(|ctl| ctl.state()) {
-            RunState::Running => true,
-            RunState::ShutDown => self.outlives_shutdown(timing),
-            _ => false,
+        sync::traced("can_run_in_current_run_state", || {
+            match pool.ctl.read(|ctl| ctl.state()) {
+                RunState::Running => true,
+                RunState::ShutDown => self.outlives_shutdown(timing),
+                _ => false,
+            }
         })
     }
 

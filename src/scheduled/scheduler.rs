@@ -135,8 +135,14 @@ impl SchedulerHandle {
         if matches!(period, Period::Rate(Duration::ZERO, _) | Period::Delay(Duration::ZERO)) {
             return Err(ScheduleError::ZeroPeriod);
         }
-        let body = |timer, promise| Periodic { task, promise, timer, period };
-        self.start_timer(initial_delay, true, body).map_err(ScheduleError::Rejected)
+        let body = |timer, promise| Periodic {
+            task,
+            promise,
+            timer,
+            period,
+        };
+        self.start_timer(initial_delay, true, body)
+            .map_err(ScheduleError::Rejected)
     }
 
     fn start_timer<T: Send, B: Body>(

@@ -38,7 +38,10 @@ impl Period {
             Self::Rate(_, MissedTicks::Delay) => now,
             Self::Rate(period, MissedTicks::Skip) => {
                 let period = Instant::START.plus(period).0;
-                Instant(due.0.saturating_add((now.0 - due.0).div_ceil(period).saturating_mul(period)))
+                Instant(
+                    due.0
+                        .saturating_add((now.0 - due.0).div_ceil(period).saturating_mul(period)),
+                )
             }
         }
     }
@@ -76,7 +79,9 @@ impl Timer {
     }
 
     fn can_run(&self) -> bool {
-        self.scheduler.policies.can_run_in_current_run_state(&self.scheduler.pool.0, self.timing())
+        self.scheduler
+            .policies
+            .can_run_in_current_run_state(&self.scheduler.pool.0, self.timing())
     }
 
     /// Drops the task if it is queued, which cancels its handle.

@@ -37,8 +37,8 @@ mod back_end;
 
 pub use back_end::*;
 pub use time::Instant;
-pub use values::{Observable, Opaque};
 pub(crate) use values::{Exclusive, unique_number};
+pub use values::{Observable, Opaque};
 
 impl Word {
     /// The whole value. Prefer [`Word::read`] when only part of it matters.

@@ -181,8 +181,7 @@ pub fn join(thread: JoinHandle) -> thread::Result<()> {
 
 /// How many threads can run at once.
 pub fn parallelism() -> usize {
-    static CORES: LazyLock<usize> =
-        LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
+    static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
     *CORES
 }
 

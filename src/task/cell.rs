@@ -142,12 +142,14 @@ impl<T> Cell<T> {
 
     /// Takes the result out of a resolved cell.
     pub(super) fn collect(&self) -> Result<T, TaskError> {
-        let stage = self.slot.lock(|slot| match mem::replace(&mut slot.stage, Stage::Collected) {
-            Stage::Finished(Ok(value)) => Some(Ok(Opaque(value))),
-            Stage::Finished(Err(error)) => Some(Err(Some(Opaque(error)))),
-            Stage::Cancelled => Some(Err(None)),
-            _ => None,
-        });
+        let stage = self
+            .slot
+            .lock(|slot| match mem::replace(&mut slot.stage, Stage::Collected) {
+                Stage::Finished(Ok(value)) => Some(Ok(Opaque(value))),
+                Stage::Finished(Err(error)) => Some(Err(Some(Opaque(error)))),
+                Stage::Cancelled => Some(Err(None)),
+                _ => None,
+            });
         match stage.expect("a task's handle was polled again after it gave its result") {
             Ok(Opaque(value)) => Ok(value),
             Err(error) => Err(error.map_or_else(TaskError::cancelled, |Opaque(error)| error)),
@@ -267,7 +269,11 @@ impl<T: Send> Promise<T> {
 
     #[inline]
     fn finish(self, result: Result<T, TaskError>) -> Ending {
-        let ending = if result.is_ok() { Ending::Returned } else { Ending::PanicCaught };
+        let ending = if result.is_ok() {
+            Ending::Returned
+        } else {
+            Ending::PanicCaught
+        };
         let stored = self.0.slot.lock(|slot| {
             // Cancel against completion: a handle resolves once, so the result of a cancelled task is dropped.
             if slot.is_resolved() {

@@ -70,7 +70,8 @@ impl<T> TaskHandle<T> {
     }
 
     pub(crate) fn belongs_to(&self, task: &Task) -> bool {
-        task.status().is_some_and(|status| std::ptr::addr_eq(status, &*self.cell))
+        task.status()
+            .is_some_and(|status| std::ptr::addr_eq(status, &*self.cell))
     }
 }
 

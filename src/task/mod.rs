@@ -55,9 +55,7 @@ impl Task {
     /// A task that calls `closure`, and the handle that gets its value or its panic.
     #[inline]
     #[doc(alias("newTaskFor", "FutureTask"))]
-    pub fn with_handle<T: Send + 'static>(
-        closure: impl FnOnce() -> T + Send + 'static,
-    ) -> (Self, TaskHandle<T>) {
+    pub fn with_handle<T: Send + 'static>(closure: impl FnOnce() -> T + Send + 'static) -> (Self, TaskHandle<T>) {
         Self::with_listener(closure, None)
     }
 
@@ -72,7 +70,8 @@ impl Task {
 
     #[inline]
     pub(crate) fn from_body<B: Body>(body: B) -> Self {
-        let only_fits_bare = size_of::<B>() <= size_of::<InlineSpace>() && size_of::<Option<B>>() > size_of::<InlineSpace>();
+        let only_fits_bare =
+            size_of::<B>() <= size_of::<InlineSpace>() && size_of::<Option<B>>() > size_of::<InlineSpace>();
         let job: SmallBox<dyn Job, InlineSpace> = match only_fits_bare {
             true => smallbox!(Tight(body)),
             false => smallbox!(Some(body)),

@@ -80,7 +80,9 @@ impl WaitList {
         if holds || timeout.is_zero() {
             return Ok(holds);
         }
-        match self.retry(Instant::after(timeout), (), |(), notified| break_if(condition(notified))) {
+        match self.retry(Instant::after(timeout), (), |(), notified| {
+            break_if(condition(notified))
+        }) {
             Ok(()) => Ok(true),
             Err((Wake::Interrupted, ())) => Err(Interrupted),
             Err(_) => Ok(condition(false)),
@@ -141,7 +143,11 @@ struct Place<'a> {
 impl<'a> Place<'a> {
     fn take(list: &'a WaitList, me: &'a Parker) -> Self {
         list.edit(|waiters| waiters.push_back(me.clone()));
-        Self { list, me, is_held: true }
+        Self {
+            list,
+            me,
+            is_held: true,
+        }
     }
 
     /// Being off the list is what counts as notified: tokens can be stale, or used up by a wait inside an attempt.

@@ -95,7 +95,8 @@ impl Parker {
     /// Clears the interrupt flag and says whether it was set.
     #[track_caller]
     pub(crate) fn clear_interrupt(&self) -> bool {
-        self.0.update(|word| (word & INTERRUPTED != 0).then_some(word & !INTERRUPTED))
+        self.0
+            .update(|word| (word & INTERRUPTED != 0).then_some(word & !INTERRUPTED))
     }
 
     /// Takes the worker's lock, and clears what was meant for the idle worker or for its previous task (G6).

@@ -69,7 +69,10 @@ impl Book {
     }
 
     pub(super) fn running_on_workers(&self) -> usize {
-        self.tasks.values().filter(|record| record.is_running && record.is_on_worker).count()
+        self.tasks
+            .values()
+            .filter(|record| record.is_running && record.is_on_worker)
+            .count()
     }
 
     pub(super) fn set_fate(&mut self, name: TaskName, fate: Fate) {
@@ -87,7 +90,10 @@ impl Ledger {
     /// A new ledger that follows the control word.
     pub(super) fn watching() -> Self {
         let ledger = Self::default();
-        let mut watch = CtlWatch { ledger: ledger.clone(), last_limits: BTreeMap::new() };
+        let mut watch = CtlWatch {
+            ledger: ledger.clone(),
+            last_limits: BTreeMap::new(),
+        };
         search::watch(move |event| watch.see(event));
         ledger
     }
@@ -107,7 +113,10 @@ impl Ledger {
         self.edit_task(name, |record| {
             record.is_accepted = is_accepted;
             if !is_accepted && record.fate != Some(Fate::HandedBack) {
-                fail("G1", format!("task {name} was rejected, but its fate is {:?}", record.fate));
+                fail(
+                    "G1",
+                    format!("task {name} was rejected, but its fate is {:?}", record.fate),
+                );
             }
         });
     }
@@ -119,7 +128,10 @@ impl Ledger {
                 book.termination_hooks += 1;
                 let ctl = book.ctl();
                 if book.termination_hooks > 1 || ctl.workers() > 0 || ctl.state() != RunState::Tidying {
-                    fail("G4", format!("run {} of the termination hook came at {ctl:?}", book.termination_hooks));
+                    fail(
+                        "G4",
+                        format!("run {} of the termination hook came at {ctl:?}", book.termination_hooks),
+                    );
                 }
             });
         }
@@ -134,13 +146,24 @@ struct CtlWatch {
 impl CtlWatch {
     fn see(&mut self, event: &Event<'_>) {
         match event.what {
-            What::Read { word: Name::Other("limits"), value } => {
+            What::Read {
+                word: Name::Other("limits"),
+                value,
+            } => {
                 self.last_limits.insert(event.thread, Limits::unpack(value));
             }
-            What::Update { word: Name::Other("ctl"), before, after: Some(after) } => {
+            What::Update {
+                word: Name::Other("ctl"),
+                before,
+                after: Some(after),
+            } => {
                 self.check_transition(event, Snapshot(before), Snapshot(after));
             }
-            What::Update { word: Name::Other("ctl"), before, after: None } if event.function == "reserve_slot" => {
+            What::Update {
+                word: Name::Other("ctl"),
+                before,
+                after: None,
+            } if event.function == "reserve_slot" => {
                 reached(match Snapshot(before).is_running() {
                     true => "CAS lost to a new count",
                     false => "CAS lost to a new state",
@@ -151,19 +174,27 @@ impl CtlWatch {
     }
 
     fn check_transition(&self, event: &Event<'_>, before: Snapshot, after: Snapshot) {
-        let mut book = self.ledger.0.lock().expect("never poisoned");
-        book.ctl.0 = after.0;
+        let running = self.ledger.edit(|book| {
+            book.ctl.0 = after.0;
+            book.running_on_workers()
+        });
         let change = || format!("{} changed ctl from {before:?} to {after:?}", event.function);
         if after.state() < before.state() || after.state() >= RunState::Tidying && after.workers() > 0 {
             fail("G4", change());
         }
-        if after.starting() > after.workers() || after.workers() < book.running_on_workers() {
+        if after.starting() > after.workers() || after.workers() < running {
             fail("G3", format!("fewer workers are counted than hold slots: {}", change()));
         }
         if event.function == "reserve_slot" {
             let limit = self.last_limits.get(&event.thread).map_or(0, |limits| limits.maximum);
             if after.workers() != before.workers() + 1 || after.workers() > limit {
-                fail("G3", format!("a slot was taken that was not free, with a maximum of {limit}: {}", change()));
+                fail(
+                    "G3",
+                    format!(
+                        "a slot was taken that was not free, with a maximum of {limit}: {}",
+                        change()
+                    ),
+                );
             }
         }
     }

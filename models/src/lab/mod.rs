@@ -35,21 +35,40 @@ impl Lab {
     /// Builds the pool. The lab takes its termination hook.
     pub fn new(builder: Builder) -> Self {
         let ledger = Ledger::watching();
-        let pool = builder.terminated(ledger.termination_hook()).build().expect("a valid configuration");
+        let pool = builder
+            .terminated(ledger.termination_hook())
+            .build()
+            .expect("a valid configuration");
         Self::owning(pool.handle(), None, ledger, Box::new(pool))
     }
 
     /// Builds a scheduler.
     pub fn scheduled(builder: SchedulerBuilder) -> Self {
         let ledger = Ledger::watching();
-        let scheduler = builder.terminated(ledger.termination_hook()).build().expect("a valid configuration");
-        Self::owning(PoolHandle::clone(&scheduler), Some(scheduler.handle()), ledger, Box::new(scheduler))
+        let scheduler = builder
+            .terminated(ledger.termination_hook())
+            .build()
+            .expect("a valid configuration");
+        Self::owning(
+            PoolHandle::clone(&scheduler),
+            Some(scheduler.handle()),
+            ledger,
+            Box::new(scheduler),
+        )
     }
 
     fn owning(pool: PoolHandle, scheduler: Option<SchedulerHandle>, ledger: Ledger, owner: Box<dyn Send>) -> Self {
-        let discards = matches!(pool.rejection_policy(), RejectionPolicy::Discard | RejectionPolicy::DiscardOldest);
+        let discards = matches!(
+            pool.rejection_policy(),
+            RejectionPolicy::Discard | RejectionPolicy::DiscardOldest
+        );
         ledger.edit(|book| book.policy_discards = discards);
-        Self { pool, scheduler, ledger, owner: Arc::new(Mutex::new(Some(owner))) }
+        Self {
+            pool,
+            scheduler,
+            ledger,
+            owner: Arc::new(Mutex::new(Some(owner))),
+        }
     }
 
     /// A gate for tasks to wait at, which opens after `count` arrivals or with the tear-down.
@@ -93,7 +112,9 @@ impl Lab {
     pub fn schedule(&self, name: TaskName, delay: Duration, does: Does) -> Result<ScheduledHandle<()>, RejectReason> {
         let task = self.task(name, does);
         let earliest = search::peek_clock().plus(delay);
-        self.ledger.edit_task(name, |record| (record.is_scheduled, record.not_before) = (true, earliest));
+        self.ledger.edit_task(name, |record| {
+            (record.is_scheduled, record.not_before) = (true, earliest)
+        });
         let handle = self.record_answer(name, self.scheduler().schedule(delay, task))?;
         let latest = search::peek_clock().plus(delay);
         self.ledger.edit_task(name, |record| record.due_by = latest);
@@ -103,7 +124,9 @@ impl Lab {
 
     /// Has G8 checked for this handle.
     pub fn record_handle(&self, name: TaskName, handle: &TaskHandle<()>) {
-        self.ledger.edit_task(name, |record| record.handle = Some(internals::Opaque(handle.cancel_handle())));
+        self.ledger.edit_task(name, |record| {
+            record.handle = Some(internals::Opaque(handle.cancel_handle()))
+        });
     }
 
     fn record_answer<T>(&self, name: TaskName, answer: Result<T, Rejected>) -> Result<T, RejectReason> {
@@ -166,7 +189,9 @@ impl Lab {
 
     /// Whether a task has begun and ended.
     pub fn has_ended(&self, name: TaskName) -> bool {
-        learn(self.ledger.edit_task(name, |record: &mut Record| record.fate == Some(Fate::Ran) && !record.is_running))
+        learn(self.ledger.edit_task(name, |record: &mut Record| {
+            record.fate == Some(Fate::Ran) && !record.is_running
+        }))
     }
 
     /// Waits until nothing can move, and checks the guarantees.
@@ -183,14 +208,22 @@ impl Lab {
     /// Like [`Lab::finish`], with the scenario's own checks of the final state.
     pub fn finish_after(self, checks: impl FnOnce(&Lab)) {
         search::quiesce();
-        search::end_exploring();
-        self.check_at_rest();
-        self.check_callers_returned();
-        checks(&self);
+        let is_first_visit = search::end_exploring();
+        if is_first_visit {
+            self.check_at_rest();
+            self.check_callers_returned();
+            checks(&self);
+        }
         self.shutdown_now();
-        self.ledger.edit(|book| book.gates.0.clone()).into_iter().for_each(Latch::open);
-        self.settle();
+        self.ledger
+            .edit(|book| book.gates.0.clone())
+            .into_iter()
+            .for_each(Latch::open);
+        if is_first_visit {
+            self.settle();
+        }
         self.close();
+        search::quiesce();
         self.ledger.edit(|book| book.tasks.clear());
     }
 }

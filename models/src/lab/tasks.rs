@@ -25,7 +25,11 @@ impl Lab {
     /// A closure that does `does`, and whose fate is tracked under `name`.
     pub fn task(&self, name: TaskName, does: Does) -> impl FnOnce() + Send + use<> {
         self.ledger.edit_task(name, |_| {});
-        let mut token = Token { name, ledger: self.ledger.clone(), has_run: false };
+        let mut token = Token {
+            name,
+            ledger: self.ledger.clone(),
+            has_run: false,
+        };
         move || token.run(does)
     }
 }
@@ -72,7 +76,10 @@ impl Token {
     fn begin(&self) {
         let name = self.name;
         let is_on_worker = matches!(search::this_thread(), ThreadName::Worker(_));
-        reached(&format!("{name} ran on {}", if is_on_worker { "a worker" } else { "its caller" }));
+        reached(&format!(
+            "{name} ran on {}",
+            if is_on_worker { "a worker" } else { "its caller" }
+        ));
         self.ledger.edit(|book| {
             book.set_fate(name, Fate::Ran);
             let record = book.tasks.entry(name).or_default();
@@ -84,7 +91,10 @@ impl Token {
                 fail("G4", format!("task {name} began after the termination hook"));
             }
             if book.running_on_workers() > book.ctl().workers() {
-                fail("G3", format!("more tasks are running than workers are counted: {:?}", book.ctl()));
+                fail(
+                    "G3",
+                    format!("more tasks are running than workers are counted: {:?}", book.ctl()),
+                );
             }
         });
     }
@@ -98,10 +108,16 @@ impl Token {
             let record = &book.tasks[name];
             let has_cause = book.ctl().state() >= RunState::Stop || record.may_be_interrupted;
             if record.is_on_worker && is_interrupted && !has_cause {
-                fail("G6", format!("task {name} was interrupted, though neither shutdown_now nor its cancel asked"));
+                fail(
+                    "G6",
+                    format!("task {name} was interrupted, though neither shutdown_now nor its cancel asked"),
+                );
             }
             if record.is_on_worker && !is_interrupted && book.shutdown_now_returned {
-                fail("G6", format!("task {name} runs uninterrupted after shutdown_now has returned"));
+                fail(
+                    "G6",
+                    format!("task {name} runs uninterrupted after shutdown_now has returned"),
+                );
             }
         });
     }
@@ -123,7 +139,10 @@ impl Drop for Token {
             // As in the JDK, a stopped scheduler cancels a task that a worker has taken and not begun.
             let is_stopped_timer = record.is_scheduled && book.ctl().state() >= RunState::Stop;
             if !book.policy_discards && !record.may_be_dropped && !is_stopped_timer {
-                fail("G1", format!("task {name} was dropped unrun, and nothing asked for that"));
+                fail(
+                    "G1",
+                    format!("task {name} was dropped unrun, and nothing asked for that"),
+                );
             }
         });
     }

@@ -37,16 +37,35 @@ pub struct Event<'a> {
 /// The kinds of event. A missing result means a panic.
 #[derive(Debug)]
 pub enum What<'a> {
-    Read { word: Name, value: u64 },
+    Read {
+        word: Name,
+        value: u64,
+    },
     /// There is no `after` if the change was declined, as a lost CAS is.
-    Update { word: Name, before: u64, after: Option<u64> },
+    Update {
+        word: Name,
+        before: u64,
+        after: Option<u64>,
+    },
     /// The end of a wait on a signal. No bits means that it timed out.
-    Woke { word: Name, bits: u64 },
-    Lock { lock: Name },
-    Unlock { lock: Name, result: Option<&'a dyn Value> },
+    Woke {
+        word: Name,
+        bits: u64,
+    },
+    Lock {
+        lock: Name,
+    },
+    Unlock {
+        lock: Name,
+        result: Option<&'a dyn Value>,
+    },
     Enter,
-    Round { state: &'a dyn Value },
-    Leave { result: Option<&'a dyn Value> },
+    Round {
+        state: &'a dyn Value,
+    },
+    Leave {
+        result: Option<&'a dyn Value>,
+    },
     Spawn(ThreadName),
     Join(ThreadName),
     Exit,

@@ -32,6 +32,10 @@ impl Hasher for Fingerprint {
         self.0 = mix(self.0, value);
     }
 
+    fn write_u8(&mut self, value: u8) {
+        self.write_u64(value.into());
+    }
+
     fn write_usize(&mut self, value: usize) {
         self.write_u64(value as u64);
     }

@@ -19,7 +19,11 @@ struct Frame {
 
 impl History {
     pub(super) fn new(seed: u64, collapses: bool) -> Self {
-        Self { fingerprint: seed, frames: Vec::with_capacity(16), collapses }
+        Self {
+            fingerprint: seed,
+            frames: Vec::with_capacity(16),
+            collapses,
+        }
     }
 
     pub(super) fn fingerprint(&self) -> u64 {
@@ -30,13 +34,20 @@ impl History {
         self.frames.iter().rev().find_map(|frame| frame.name).unwrap_or("")
     }
 
+    pub(super) fn is_inside(&self, function: &str) -> bool {
+        self.frames.iter().any(|frame| frame.name == Some(function))
+    }
+
     pub(super) fn add(&mut self, seen: u64) {
         self.fingerprint = mix(self.fingerprint, seen);
     }
 
     pub(super) fn enter(&mut self, name: Option<&'static str>) {
         self.add(1);
-        self.frames.push(Frame { name, on_entry: self.fingerprint });
+        self.frames.push(Frame {
+            name,
+            on_entry: self.fingerprint,
+        });
     }
 
     pub(super) fn begin_round(&mut self, state: u64) {

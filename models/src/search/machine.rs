@@ -6,7 +6,7 @@ use std::panic::Location;
 use surepool::internals::monitor::{self, Digest, Monitor, Name, Object, Site, Value};
 use surepool::internals::{Instant, JoinHandle};
 
-use super::hash::{digest, digest_dyn, mix};
+use super::hash::{digest, digest_dyn};
 use super::run::{Failure, Knowledge, Plan, Verdict};
 use super::schedule::{Execution, Phase, Position, Step};
 use super::{Event, ThreadName, What, engine};
@@ -59,10 +59,14 @@ impl Machine {
     pub(super) fn execute(&self, scenario: &dyn Fn()) {
         self.knowledge.borrow_mut().executions += 1;
         *self.execution() = Execution::new();
-        self.execution().add_thread(ThreadName::Caller(0), engine::current_thread(), &self.plan);
+        self.execution()
+            .add_thread(ThreadName::Caller(0), engine::current_thread(), &self.plan);
         scenario();
         self.step(Step::Quiesce, Location::caller());
-        if self.execution().threads[1..].iter().any(|thread| !matches!(thread.next, Step::Never)) {
+        if self.execution().threads[1..]
+            .iter()
+            .any(|thread| !matches!(thread.next, Step::Never))
+        {
             self.fail("deadlock", "the scenario has ended, and a thread never will".to_owned());
         }
         self.watchers.take();
@@ -72,10 +76,23 @@ impl Machine {
     pub(super) fn fail(&self, guarantee: &'static str, message: String) -> ! {
         let (threads, schedule, preemptions) = self.execution.try_borrow().map_or_else(
             |_| Default::default(),
-            |execution| (execution.describe_threads(), execution.picks.clone(), execution.preemptions),
+            |execution| {
+                (
+                    execution.describe_threads(),
+                    execution.picks.clone(),
+                    execution.preemptions,
+                )
+            },
         );
         let plan = self.plan.clone();
-        self.verdict.abandon(Err(Box::new(Failure { guarantee, message, threads, schedule, preemptions, plan })))
+        self.verdict.abandon(Err(Box::new(Failure {
+            guarantee,
+            message,
+            threads,
+            schedule,
+            preemptions,
+            plan,
+        })))
     }
 
     /// Returns when the running thread is to take `step`.
@@ -86,10 +103,13 @@ impl Machine {
         (thread.next, thread.site) = (step, Some(at));
         thread.history.add(u64::from(at.line()));
         // Taking a lock or starting commutes with whatever others do next, so it can be one step with what follows.
-        let merges = std::mem::take(&mut thread.may_merge) && self.plan.reductions.merge_steps;
+        // So does reading the counters for a rejection's message, which changes nothing and steers nothing.
+        let merges = std::mem::take(&mut thread.may_merge) || thread.history.is_inside("statistics");
+        let merges = merges && self.plan.reductions.merge_steps;
         execution.steps += 1;
         let is_spinning = execution.steps > STEP_LIMIT;
-        let may_preempt = execution.phase == Phase::Exploring && self.plan.preemption_bound != Some(execution.preemptions);
+        let may_preempt =
+            execution.phase == Phase::Exploring && self.plan.preemption_bound != Some(execution.preemptions);
         let goes_on = execution.can_proceed(me) && (merges || !may_preempt);
         drop(execution);
 
@@ -100,69 +120,80 @@ impl Machine {
             self.offer_choice();
             self.await_pick(me, false);
         }
-        self.execution().me().next = Step::Free;
+        let mut execution = self.execution();
+        execution.me().next = Step::Free;
+        if let Step::AwaitZero(word) = step {
+            execution.memory.read(word);
+        }
     }
 
-    /// Brings every thread that can move to where the checker can pick it.
+    /// Brings the threads that may be picked, and no others, to where the checker picks.
     fn offer_choice(&self) {
         let mut execution = self.execution();
-        if execution.phase == Phase::Exploring && self.is_known(&execution) {
-            execution.phase = Phase::Pruned;
-            engine::prune();
-        }
-        let mut anyone_can_move = false;
-        let mut woken = Vec::new();
-        for index in 0..execution.threads.len() {
-            if execution.can_move(index) {
-                anyone_can_move = true;
-                let thread = &mut execution.threads[index];
-                if thread.position == Position::Parked {
-                    thread.position = Position::Arriving;
-                    woken.push(thread.handle.clone());
-                }
-            }
-        }
-        let is_exploring = execution.phase == Phase::Exploring;
-        drop(execution);
-
-        if !anyone_can_move {
+        if !(0..execution.threads.len()).any(|thread| execution.can_move(thread)) {
+            drop(execution);
             self.fail("deadlock", "no thread can move".to_owned());
         }
-        let is_anyone_arriving = || self.execution().threads.iter().any(|thread| thread.position == Position::Arriving);
-        engine::gather(&woken, &|| is_exploring && is_anyone_arriving());
+        execution.candidates = None;
+        if execution.phase == Phase::Exploring && self.plan.is_systematic() {
+            let candidates = execution.choose_candidates(&self.plan, &mut self.knowledge.borrow_mut());
+            if candidates.is_empty() {
+                execution.phase = Phase::Pruned;
+                engine::prune();
+            } else {
+                execution.candidates = Some(candidates);
+            }
+        }
+        let is_choice = execution.candidates.is_some();
+        let is_unwanted = |thread| !execution.may_be_picked(thread);
+        let must_clear = is_choice
+            && (execution.is_another(Position::Ready, is_unwanted)
+                || execution.is_another(Position::Arriving, is_unwanted));
+        execution.is_clearing_the_turn = must_clear;
+        drop(execution);
+
+        let is_anyone = |position| self.execution().is_another(position, |_| true);
+        if must_clear {
+            engine::clear_the_turn(&|| is_anyone(Position::Ready) || is_anyone(Position::Arriving));
+            self.execution().is_clearing_the_turn = false;
+        }
+        let threads = self.execution().threads.len();
+        for index in 0..threads {
+            let mut execution = self.execution();
+            if execution.threads[index].position == Position::Parked && execution.may_be_picked(index) {
+                execution.threads[index].position = Position::Arriving;
+                let thread = execution.threads[index].handle.clone();
+                drop(execution);
+                thread.unpark();
+            }
+        }
+        engine::gather(&|| is_choice && is_anyone(Position::Arriving));
     }
 
-    fn is_known(&self, execution: &Execution) -> bool {
-        self.plan.caches_states() && execution.is_known(&self.plan, &mut self.knowledge.borrow_mut())
-    }
-
-    fn await_pick(&self, me: usize, mut was_woken: bool) {
+    fn await_pick(&self, me: usize, is_new: bool) {
+        let mut must_park = !is_new && !self.execution().may_be_picked(me);
         loop {
-            if !was_woken && !self.execution().can_move(me) {
+            if must_park {
                 self.execution().threads[me].position = Position::Parked;
                 engine::park(&|| self.execution().threads[me].position != Position::Parked);
             }
             self.execution().threads[me].position = Position::Ready;
             engine::await_turn();
-
             let mut execution = self.execution();
-            if execution.can_move(me) {
-                return execution.record_pick(me);
+            if !execution.is_clearing_the_turn && execution.may_be_picked(me) {
+                return execution.record_pick(me, &self.plan, &mut self.knowledge.borrow_mut());
             }
-            // It could move when it began to wait, and cannot now. Picking it changes nothing, and the other picks at
-            // this point are tried anyway.
-            if execution.phase == Phase::Exploring && self.plan.is_systematic() {
-                execution.phase = Phase::Pruned;
-                engine::prune();
-            }
-            was_woken = false;
+            must_park = true;
         }
     }
 
     pub(super) fn spawn(&self, name: ThreadName, body: Box<dyn FnOnce() + Send>) -> JoinHandle {
         let index = self.execution().threads.len();
         if index == engine::MAX_THREADS {
-            self.fail(Failure::TOO_MANY_THREADS, format!("the checker runs at most {index} threads"));
+            self.fail(
+                Failure::TOO_MANY_THREADS,
+                format!("the checker runs at most {index} threads"),
+            );
         }
         let thread = engine::spawn(move || {
             let machine = Machine::current();
@@ -178,15 +209,6 @@ impl Machine {
         thread
     }
 
-    pub(super) fn write(&self, object: Object, value: u64) {
-        let mut execution = self.execution();
-        execution.memory.write(object, value);
-        if self.plan.records_shared_states && execution.phase == Phase::Exploring {
-            let state = mix(execution.memory.changes(), execution.ghost);
-            self.knowledge.borrow_mut().shared_states.insert(state);
-        }
-    }
-
     fn write_word(&self, word: Object, value: u64) {
         let is_explored = matches!(self.execution().phase, Phase::Exploring | Phase::Pruned);
         let is_change = self.execution().memory.get(word).value != value;
@@ -194,7 +216,7 @@ impl Machine {
             // Reads of it have had no scheduling point so far, so the search has to be made again.
             self.knowledge.borrow_mut().new_variables.insert(word.identity);
         }
-        self.write(word, value);
+        self.execution().memory.write(word, value);
     }
 
     fn is_taken_as_constant(&self, word: Object) -> bool {
@@ -204,9 +226,17 @@ impl Machine {
     fn emit(&self, what: What<'_>) {
         let mut execution = self.execution();
         let me = execution.me();
-        let event = Event { thread: me.name, function: me.history.function(), site: me.site, what };
+        let event = Event {
+            thread: me.name,
+            function: me.history.function(),
+            site: me.site,
+            what,
+        };
         drop(execution);
-        self.watchers.borrow_mut().iter_mut().for_each(|watcher| watcher(&event));
+        self.watchers
+            .borrow_mut()
+            .iter_mut()
+            .for_each(|watcher| watcher(&event));
     }
 
     fn name_of(&self, object: Object) -> Name {
@@ -215,8 +245,8 @@ impl Machine {
 
     /// Merged steps would hide a deadlock between two locks, so their order is checked instead.
     fn check_lock_order(&self, lock: Name) {
-        let held = self.execution().me().locks.clone();
-        for outer in held {
+        let held = self.execution().me().locks.last().copied();
+        if let Some(outer) = held.map(|outer| self.name_of(outer)) {
             if !self.knowledge.borrow_mut().add_lock_order(outer, lock) {
                 self.fail("deadlock", format!("{outer:?} and {lock:?} are locked in both orders"));
             }
@@ -253,26 +283,34 @@ impl Monitor for Machine {
         } else {
             self.step(Step::Free, at);
         }
-        let value = self.execution().memory.get(word).value;
-        self.emit(What::Read { word: self.name_of(word), value });
+        let value = self.execution().memory.read(word);
+        self.emit(What::Read {
+            word: self.name_of(word),
+            value,
+        });
         value
     }
 
     fn update(&self, word: Object, change: &dyn Fn(u64) -> Option<u64>, at: Site) -> Result<u64, u64> {
         self.step(Step::Free, at);
-        let before = self.execution().memory.get(word).value;
+        let before = self.execution().memory.read(word);
         let after = change(before);
         if let Some(after) = after {
             self.write_word(word, after);
         }
-        self.emit(What::Update { word: self.name_of(word), before, after });
+        self.emit(What::Update {
+            word: self.name_of(word),
+            before,
+            after,
+        });
         after.map(|_| before).ok_or(before)
     }
 
     fn take(&self, signal: Object, bits: u64, deadline: Instant, at: Site) -> u64 {
         self.step(Step::Take { signal, bits, deadline }, at);
-        let execution = self.execution();
-        let (value, now, clock) = (execution.memory.get(signal).value, execution.now(), execution.clock);
+        let mut execution = self.execution();
+        let clock = execution.clock;
+        let (value, now) = (execution.memory.read(signal), Instant(execution.memory.read(clock)));
         drop(execution);
         if value & bits != 0 {
             self.write_word(signal, value & !bits);
@@ -280,7 +318,10 @@ impl Monitor for Machine {
             self.execution().expiries_left -= 1;
             self.write_word(clock, deadline.0);
         }
-        self.emit(What::Woke { word: self.name_of(signal), bits: value & bits });
+        self.emit(What::Woke {
+            word: self.name_of(signal),
+            bits: value & bits,
+        });
         value & bits
     }
 
@@ -294,27 +335,30 @@ impl Monitor for Machine {
         self.check_lock_order(name);
         self.step(Step::Lock(lock), at);
         let mut execution = self.execution();
-        let (data, me) = (execution.memory.get(lock).value, execution.running);
+        let (data, me) = (execution.memory.read(lock), execution.running);
         execution.memory.set_holder(lock, Some(me));
         let thread = execution.me();
         thread.history.enter(None);
         thread.history.add(data);
-        thread.locks.push(name);
+        thread.locks.push(lock);
         thread.may_merge = true;
         drop(execution);
         self.emit(What::Lock { lock: name });
     }
 
     fn unlock(&self, lock: Object, data: &dyn Digest, result: Option<&dyn Value>) {
-        self.write(lock, digest_dyn(data));
         let mut execution = self.execution();
+        execution.memory.write(lock, digest_dyn(data));
         execution.memory.set_holder(lock, None);
         let thread = execution.me();
         thread.history.leave(result.map(|result| digest_dyn(result)));
         thread.locks.pop();
         thread.may_merge = false;
         drop(execution);
-        self.emit(What::Unlock { lock: self.name_of(lock), result });
+        self.emit(What::Unlock {
+            lock: self.name_of(lock),
+            result,
+        });
     }
 
     fn spawn_worker(&self, number: u64, body: Box<dyn FnOnce() + Send>) -> JoinHandle {
@@ -323,7 +367,12 @@ impl Monitor for Machine {
 
     fn join(&self, thread: JoinHandle, at: Site) {
         let is_target = |other: &super::schedule::Thread| other.handle.id() == thread.thread().id();
-        let index = self.execution().threads.iter().position(is_target).expect("a model's threads are all known");
+        let index = self
+            .execution()
+            .threads
+            .iter()
+            .position(is_target)
+            .expect("a model's threads are all known");
         self.step(Step::Join(index), at);
         let name = self.execution().threads[index].name;
         self.emit(What::Join(name));
@@ -345,6 +394,9 @@ impl Monitor for Machine {
 
     fn leave(&self, result: Option<&dyn Value>) {
         self.emit(What::Leave { result });
-        self.execution().me().history.leave(result.map(|result| digest_dyn(result)));
+        self.execution()
+            .me()
+            .history
+            .leave(result.map(|result| digest_dyn(result)));
     }
 }

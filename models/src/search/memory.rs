@@ -3,6 +3,7 @@
 use surepool::internals::monitor::{Name, Object};
 
 use super::hash::mix;
+use super::trail::Footprint;
 
 pub(super) struct Slot {
     pub(super) name: Name,
@@ -21,6 +22,8 @@ pub(super) struct Memory {
     fingerprint: u64,
     /// Covers only what was written, so it does not depend on just when an object is made or dropped.
     changes: u64,
+    /// What the step in progress has used.
+    pub(super) footprint: Footprint,
 }
 
 /// Zero counts for nothing, so that it makes no difference whether a thread's signal has been made yet.
@@ -31,22 +34,40 @@ fn term(identity: u64, value: u64) -> u64 {
 impl Memory {
     pub(super) fn create(&mut self, name: Name, identity: u64, value: u64) -> Object {
         let index = self.slots.len();
-        self.slots.push(Slot { name, identity, value, initial: value, holder: None });
+        self.slots.push(Slot {
+            name,
+            identity,
+            value,
+            initial: value,
+            holder: None,
+        });
         self.fingerprint = self.fingerprint.wrapping_add(term(identity, value));
         Object { index, identity }
     }
 
     pub(super) fn destroy(&mut self, object: Object) {
-        self.fingerprint = self.fingerprint.wrapping_sub(term(object.identity, self.slots[object.index].value));
+        self.fingerprint = self
+            .fingerprint
+            .wrapping_sub(term(object.identity, self.slots[object.index].value));
     }
 
     pub(super) fn get(&self, object: Object) -> &Slot {
         &self.slots[object.index]
     }
 
+    pub(super) fn read(&mut self, object: Object) -> u64 {
+        self.footprint.read(object);
+        self.get(object).value
+    }
+
     pub(super) fn write(&mut self, object: Object, value: u64) {
         let slot = &mut self.slots[object.index];
-        let change = |origin| term(slot.identity, value ^ origin).wrapping_sub(term(slot.identity, slot.value ^ origin));
+        if slot.value == value {
+            return self.footprint.read(object);
+        }
+        self.footprint.change(object);
+        let change =
+            |origin| term(slot.identity, value ^ origin).wrapping_sub(term(slot.identity, slot.value ^ origin));
         self.fingerprint = self.fingerprint.wrapping_add(change(0));
         self.changes = self.changes.wrapping_add(change(slot.initial));
         slot.value = value;

@@ -15,6 +15,7 @@ mod model;
 mod run;
 mod scenario;
 mod schedule;
+mod trail;
 
 pub use event::{Event, ThreadName, What};
 pub use hash::digest;

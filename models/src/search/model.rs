@@ -21,7 +21,11 @@ pub struct Model {
 pub fn model(variant: &str) -> Model {
     let test = std::thread::current().name().unwrap_or("model").to_owned();
     Model {
-        name: if variant.is_empty() { test } else { format!("{test} [{variant}]") },
+        name: if variant.is_empty() {
+            test
+        } else {
+            format!("{test} [{variant}]")
+        },
         prepared: None,
         preemption_bound: None,
         expiries: 0,
@@ -67,20 +71,44 @@ impl Model {
         let scenario: Scenario = Arc::new(scenario);
         let start = Instant::now();
         let strategies = engine::strategies();
-        let (mut executions, mut reached) = (0, BTreeSet::new());
+        let (mut executions, mut states, mut reached) = (0, 0, BTreeSet::new());
         for expiries in 0..=self.expiries {
             for strategy in &strategies {
                 let preemption_bound = self.preemption_bound.filter(|_| *strategy == Strategy::Systematic);
-                let plan = Plan { preemption_bound, expiries, ..Plan::new(*strategy) };
-                let report = plan.search(&scenario).unwrap_or_else(|failure| panic!("{}: {failure}", self.name));
+                let plan = Plan {
+                    preemption_bound,
+                    expiries,
+                    ..Plan::new(*strategy)
+                };
+                let report = plan
+                    .search(&scenario)
+                    .unwrap_or_else(|failure| panic!("{}: {failure}", self.name));
                 executions += report.executions;
+                states += report.states;
                 reached.extend(report.reached);
             }
         }
-        let missed: Vec<_> = self.must_reach.iter().filter(|outcome| !reached.contains(**outcome)).collect();
-        assert!(missed.is_empty(), "{}: coverage broken: never reached {missed:?}, only {reached:?}", self.name);
+        let missed: Vec<_> = self
+            .must_reach
+            .iter()
+            .filter(|outcome| !reached.contains(**outcome))
+            .collect();
+        assert!(
+            missed.is_empty(),
+            "{}: coverage broken: never reached {missed:?}, only {reached:?}",
+            self.name
+        );
         let seconds = start.elapsed().as_secs_f64();
-        say(&format!("model {}: {executions} executions, {} ({seconds:.1} s)", self.name, self.extent(strategies[0])));
+        let states = if states > 0 {
+            format!(", {states} states")
+        } else {
+            String::new()
+        };
+        say(&format!(
+            "model {}: {executions} executions{states}, {} ({seconds:.1} s)",
+            self.name,
+            self.extent(strategies[0])
+        ));
         reached
     }
 

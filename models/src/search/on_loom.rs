@@ -51,7 +51,10 @@ pub(super) fn current_thread() -> Thread {
 }
 
 pub(super) fn spawn(body: impl FnOnce() + Send + 'static) -> JoinHandle {
-    thread::Builder::new().stack_size(0x8000).spawn(body).expect("loom's spawn does not fail")
+    thread::Builder::new()
+        .stack_size(0x8000)
+        .spawn(body)
+        .expect("loom's spawn does not fail")
 }
 
 pub(super) fn begin_exploring() {
@@ -70,9 +73,17 @@ pub(super) fn park(_is_unparked: &dyn Fn() -> bool) {
     thread::park();
 }
 
-/// Unparks `threads`, and lets them run up to the turn. loom considers only threads that are already waiting there.
-pub(super) fn gather(threads: &[Thread], is_anyone_arriving: &dyn Fn() -> bool) {
-    threads.iter().for_each(Thread::unpark);
+/// Lets the other threads run, as no part of the search, until they have all parked.
+pub(super) fn clear_the_turn(is_anyone_left: &dyn Fn() -> bool) {
+    loom::stop_exploring();
+    while is_anyone_left() {
+        thread::yield_now();
+    }
+    loom::explore();
+}
+
+/// Lets the threads just unparked run up to the turn. loom considers only those that are already waiting there.
+pub(super) fn gather(is_anyone_arriving: &dyn Fn() -> bool) {
     if is_anyone_arriving() {
         loom::stop_exploring();
         let turn = turn();

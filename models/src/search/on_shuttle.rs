@@ -20,7 +20,9 @@ thread_local! {
 
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| {
-        text.trim().parse().unwrap_or_else(|_| panic!("{name} must be a whole number, not {text:?}"))
+        text.trim()
+            .parse()
+            .unwrap_or_else(|_| panic!("{name} must be a whole number, not {text:?}"))
     })
 }
 
@@ -75,7 +77,10 @@ pub(super) fn park(is_unparked: &dyn Fn() -> bool) {
     }
 }
 
-pub(super) fn gather(threads: &[Thread], _is_anyone_arriving: &dyn Fn() -> bool) {
-    threads.iter().for_each(Thread::unpark);
+pub(super) fn clear_the_turn(_: &dyn Fn() -> bool) {
+    unreachable!("a random search hides no thread from the checker");
+}
+
+pub(super) fn gather(_: &dyn Fn() -> bool) {
     IS_MID_STEP.set(false);
 }

@@ -1,6 +1,6 @@
 //! One search, on a thread of its own, and what comes of it.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::hash::BuildHasherDefault;
 use std::sync::mpsc::{Sender, channel};
 use std::sync::{Arc, Once};
@@ -10,6 +10,7 @@ use surepool::internals::monitor::Name;
 
 use super::hash::Fingerprint;
 use super::machine::Machine;
+use super::trail::Trail;
 use super::{ThreadName, engine};
 
 /// Runs once per execution, as the main thread.
@@ -31,6 +32,8 @@ pub enum Strategy {
 pub struct Reductions {
     /// A run that reaches a known state explores no further.
     pub cache_states: bool,
+    /// A step is not tried again after steps that it commutes with. Not used under a preemption bound.
+    pub sleep_sets: bool,
     /// A thread remembers only the result of a marked call or critical section.
     pub collapse_histories: bool,
     /// There is no switch between taking a lock, or starting, and the thread's next step.
@@ -44,7 +47,13 @@ impl Reductions {
     pub const NONE: Self = Self::all(false);
 
     const fn all(on: bool) -> Self {
-        Self { cache_states: on, collapse_histories: on, merge_steps: on, skip_constant_reads: on }
+        Self {
+            cache_states: on,
+            sleep_sets: on,
+            collapse_histories: on,
+            merge_steps: on,
+            skip_constant_reads: on,
+        }
     }
 }
 
@@ -64,7 +73,13 @@ pub struct Plan {
 impl Plan {
     /// With no bound, no expiry and every reduction.
     pub fn new(strategy: Strategy) -> Self {
-        Self { strategy, preemption_bound: None, expiries: 0, reductions: Reductions::ALL, records_shared_states: false }
+        Self {
+            strategy,
+            preemption_bound: None,
+            expiries: 0,
+            reductions: Reductions::ALL,
+            records_shared_states: false,
+        }
     }
 
     pub(super) fn is_systematic(&self) -> bool {
@@ -73,6 +88,10 @@ impl Plan {
 
     pub(super) fn caches_states(&self) -> bool {
         self.is_systematic() && self.reductions.cache_states
+    }
+
+    pub(super) fn uses_sleep_sets(&self) -> bool {
+        self.reductions.sleep_sets && self.preemption_bound.is_none()
     }
 
     pub(super) fn skips_constant_reads(&self) -> bool {
@@ -85,10 +104,14 @@ impl Plan {
     /// The first execution that breaks a guarantee.
     pub fn search(&self, scenario: &Scenario) -> Result<Report, Box<Failure>> {
         // Small bounds first: they are quick, find most faults with few preemptions, and show which words change.
-        let warm_up = (0..3).filter(|bound| self.caches_states() && self.preemption_bound.is_none_or(|own| *bound < own));
+        let warm_up =
+            (0..3).filter(|bound| self.caches_states() && self.preemption_bound.is_none_or(|own| *bound < own));
         let mut knowledge = Knowledge::default();
         for preemption_bound in warm_up.map(Some).chain([self.preemption_bound]) {
-            let plan = Self { preemption_bound, ..self.clone() };
+            let plan = Self {
+                preemption_bound,
+                ..self.clone()
+            };
             loop {
                 knowledge = plan.search_once(scenario, knowledge.variables)?;
                 if knowledge.new_variables.is_empty() {
@@ -97,8 +120,19 @@ impl Plan {
                 knowledge.variables.extend(&knowledge.new_variables);
             }
         }
-        let Knowledge { executions, states, reached, shared_states, .. } = knowledge;
-        Ok(Report { executions, states: states.len(), reached, shared_states })
+        let Knowledge {
+            executions,
+            trail,
+            reached,
+            shared_states,
+            ..
+        } = knowledge;
+        Ok(Report {
+            executions,
+            states: trail.state_count(),
+            reached,
+            shared_states,
+        })
     }
 
     fn search_once(&self, scenario: &Scenario, variables: FingerprintSet) -> Result<Knowledge, Box<Failure>> {
@@ -107,7 +141,10 @@ impl Plan {
         let (plan, scenario) = (self.clone(), scenario.clone());
         thread::spawn(move || {
             let strategy = plan.strategy;
-            let knowledge = Knowledge { variables, ..Knowledge::default() };
+            let knowledge = Knowledge {
+                variables,
+                ..Knowledge::default()
+            };
             let machine = Machine::install(plan, knowledge, Verdict(sender.clone()));
             engine::run(strategy, move || Machine::current().execute(&*scenario));
             sender.send(Ok(machine.knowledge.take())).ok();
@@ -122,8 +159,7 @@ type FingerprintSet = HashSet<u64, BuildHasherDefault<Fingerprint>>;
 #[derive(Default)]
 pub(super) struct Knowledge {
     pub(super) executions: u64,
-    /// Each state, with the path that first led to it.
-    pub(super) states: HashMap<u64, u64, BuildHasherDefault<Fingerprint>>,
+    pub(super) trail: Trail,
     /// The words that some execution changes.
     pub(super) variables: FingerprintSet,
     /// Those that this search found, too late to be of use to it.
@@ -145,7 +181,11 @@ impl Knowledge {
     }
 
     fn leads_to(&self, from: Name, to: Name) -> bool {
-        from == to || self.lock_order.iter().any(|(outer, inner)| *outer == from && self.leads_to(*inner, to))
+        from == to
+            || self
+                .lock_order
+                .iter()
+                .any(|(outer, inner)| *outer == from && self.leads_to(*inner, to))
     }
 }
 
@@ -183,7 +223,7 @@ pub struct Report {
     pub states: usize,
     /// What the scenario passed to [`reached`](super::reached), in any execution.
     pub reached: BTreeSet<String>,
-    /// A fingerprint of the shared data after each write, if the plan asked for it.
+    /// A fingerprint of the shared data in each state with no lock held, if the plan asked for it.
     pub shared_states: BTreeSet<u64>,
 }
 
@@ -211,6 +251,10 @@ impl fmt::Display for Failure {
         writeln!(f, "{} broken: {}", self.guarantee, self.message)?;
         self.threads.iter().try_for_each(|thread| writeln!(f, "  {thread}"))?;
         let Plan { strategy, expiries, .. } = self.plan;
-        write!(f, "  found by {strategy:?} with {} preemptions and an expiry budget of {expiries}", self.preemptions)
+        write!(
+            f,
+            "  found by {strategy:?} with {} preemptions and an expiry budget of {expiries}",
+            self.preemptions
+        )
     }
 }

@@ -21,11 +21,12 @@ pub fn begin_exploring() {
 }
 
 /// Begins the tear-down, which runs under one schedule with no expiry.
-pub fn end_exploring() {
+/// False if this execution was cut off earlier, so that another one checks its final state.
+pub fn end_exploring() -> bool {
     let mut execution = Machine::current().execution();
-    execution.phase = Phase::TearDown;
     execution.expiries_left = 0;
     engine::prune();
+    std::mem::replace(&mut execution.phase, Phase::TearDown) != Phase::Pruned
 }
 
 /// Starts another caller. Only the main thread may, so that callers have the same numbers under every schedule.
@@ -33,7 +34,13 @@ pub fn spawn(body: impl FnOnce() + Send + 'static) {
     let machine = Machine::current();
     assert_eq!(this_thread(), ThreadName::Caller(0));
     let is_caller = |name: &ThreadName| matches!(name, ThreadName::Caller(_));
-    let callers = machine.execution().threads.iter().map(|thread| thread.name).filter(is_caller).count();
+    let callers = machine
+        .execution()
+        .threads
+        .iter()
+        .map(|thread| thread.name)
+        .filter(is_caller)
+        .count();
     machine.spawn(ThreadName::Caller(callers as u64), Box::new(body));
 }
 
@@ -50,7 +57,10 @@ pub fn this_thread() -> ThreadName {
 /// The threads that have not ended. Meant for use after [`quiesce`].
 pub fn live_threads() -> Vec<ThreadName> {
     let execution = Machine::current().execution();
-    let live = execution.threads.iter().filter(|thread| !matches!(thread.next, Step::Never));
+    let live = execution
+        .threads
+        .iter()
+        .filter(|thread| !matches!(thread.next, Step::Never));
     live.map(|thread| thread.name).collect()
 }
 
@@ -59,12 +69,16 @@ pub fn live_threads() -> Vec<ThreadName> {
 pub fn advance_clock(by: Duration) {
     let machine = Machine::current();
     let clock = machine.execution().clock;
-    machine.update(clock, &|now| Some(Instant(now).plus(by).0), Location::caller()).ok();
+    machine
+        .update(clock, &|now| Some(Instant(now).plus(by).0), Location::caller())
+        .ok();
 }
 
 /// Reads the clock without taking a step. For checks only.
 pub fn peek_clock() -> Instant {
-    Machine::current().execution().now()
+    let mut execution = Machine::current().execution();
+    let clock = execution.clock;
+    Instant(execution.memory.read(clock))
 }
 
 /// Notes that some execution got here, so that a model cannot pass empty.
@@ -86,8 +100,12 @@ pub fn watch(watcher: impl FnMut(&Event<'_>) + 'static) {
 }
 
 /// Makes the scenario's own records part of the state, or two runs that differ only there would count as one.
+/// Every step that reads or changes them must call this, so that no two such steps are taken to commute.
 pub fn set_ghost_state(fingerprint: u64) {
-    Machine::current().execution().ghost = fingerprint;
+    let mut execution = Machine::current().execution();
+    let records = execution.records;
+    execution.memory.footprint.change(records);
+    execution.ghost = fingerprint;
 }
 
 /// Makes something that the running thread has read from such records part of its history.

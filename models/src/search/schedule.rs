@@ -1,7 +1,5 @@
 //! One execution's threads: which can move, and whether this state has been seen.
 
-use std::collections::hash_map::Entry;
-
 use surepool::internals::Instant;
 use surepool::internals::monitor::{Name, Object, Site};
 
@@ -9,6 +7,7 @@ use super::hash::{digest, mix};
 use super::history::History;
 use super::memory::Memory;
 use super::run::{Knowledge, Plan};
+use super::trail::Threads;
 use super::{ThreadName, engine};
 
 /// The step that a thread is about to take.
@@ -17,7 +16,11 @@ pub(super) enum Step {
     /// Any step that cannot block.
     Free,
     Lock(Object),
-    Take { signal: Object, bits: u64, deadline: Instant },
+    Take {
+        signal: Object,
+        bits: u64,
+        deadline: Instant,
+    },
     AwaitZero(Object),
     Join(usize),
     /// Possible once no other thread can move.
@@ -45,7 +48,7 @@ pub(super) struct Thread {
     pub(super) position: Position,
     /// It has done nothing that others can see since it started or took a lock.
     pub(super) may_merge: bool,
-    pub(super) locks: Vec<Name>,
+    pub(super) locks: Vec<Object>,
     identities: u64,
 }
 
@@ -61,6 +64,8 @@ pub(super) enum Phase {
 pub(super) struct Execution {
     pub(super) memory: Memory,
     pub(super) clock: Object,
+    /// Stands for the scenario's own records in footprints.
+    pub(super) records: Object,
     pub(super) threads: Vec<Thread>,
     pub(super) running: usize,
     pub(super) phase: Phase,
@@ -68,18 +73,23 @@ pub(super) struct Execution {
     pub(super) expiries_left: u32,
     pub(super) preemptions: u32,
     pub(super) steps: u32,
+    /// The threads that may be picked now, or `None` for any that can move.
+    pub(super) candidates: Option<Threads>,
+    /// Threads that get the turn now are to park, so that the checker no longer sees them.
+    pub(super) is_clearing_the_turn: bool,
     /// The thread that was picked at each scheduling point.
     pub(super) picks: Vec<ThreadName>,
-    path: u64,
 }
 
 impl Execution {
     pub(super) fn new() -> Self {
         let mut memory = Memory::default();
         let clock = memory.create(Name::Other("clock"), 1, 0);
+        let records = memory.create(Name::Other("records"), 2, 0);
         Self {
             memory,
             clock,
+            records,
             threads: Vec::new(),
             running: 0,
             phase: Phase::SetUp,
@@ -87,8 +97,9 @@ impl Execution {
             expiries_left: 0,
             preemptions: 0,
             steps: 0,
+            candidates: None,
+            is_clearing_the_turn: false,
             picks: Vec::new(),
-            path: 0,
         }
     }
 
@@ -99,7 +110,11 @@ impl Execution {
             history: History::new(digest(&name), plan.reductions.collapse_histories),
             next: Step::Free,
             site: None,
-            position: if self.threads.is_empty() { Position::Ready } else { Position::Arriving },
+            position: if self.threads.is_empty() {
+                Position::Ready
+            } else {
+                Position::Arriving
+            },
             may_merge: false,
             locks: Vec::new(),
             identities: 0,
@@ -130,7 +145,9 @@ impl Execution {
         match self.threads[thread].next {
             Step::Free => true,
             Step::Lock(lock) => self.memory.get(lock).holder.is_none(),
-            Step::Take { signal, bits, deadline } => self.memory.get(signal).value & bits != 0 || deadline <= self.now(),
+            Step::Take { signal, bits, deadline } => {
+                self.memory.get(signal).value & bits != 0 || deadline <= self.now()
+            }
             Step::AwaitZero(word) => self.memory.get(word).value == 0,
             Step::Join(other) => matches!(self.threads[other].next, Step::Never),
             Step::Quiesce => (0..self.threads.len()).all(|other| other == thread || !self.can_move(other)),
@@ -143,35 +160,75 @@ impl Execution {
         is_timed && self.expiries_left > 0 || self.can_proceed(thread)
     }
 
-    pub(super) fn record_pick(&mut self, thread: usize) {
-        if self.phase == Phase::Exploring {
-            self.preemptions += u32::from(thread != self.running && self.can_proceed(self.running));
-            self.path = mix(self.path, thread as u64);
-            self.picks.push(self.threads[thread].name);
+    pub(super) fn may_be_picked(&self, thread: usize) -> bool {
+        match self.candidates {
+            Some(candidates) => candidates.contains(self.threads[thread].name),
+            None => self.can_move(thread),
         }
-        self.running = thread;
     }
 
-    /// Whether another path has led to this state. An execution that replays the first path does not count.
-    pub(super) fn is_known(&self, plan: &Plan, knowledge: &mut Knowledge) -> bool {
+    /// Whether a thread other than the running one is at `position`.
+    pub(super) fn is_another(&self, position: Position, also: impl Fn(usize) -> bool) -> bool {
+        self.threads.iter().enumerate().any(|(index, thread)| {
+            index != self.running && !matches!(thread.next, Step::Never) && thread.position == position && also(index)
+        })
+    }
+
+    /// Decides which threads the checker may pick now. None, if nothing new can come of this execution.
+    pub(super) fn choose_candidates(&mut self, plan: &Plan, knowledge: &mut Knowledge) -> Threads {
+        // A lock that is held from one step to another is changed by both.
+        self.touch_held_locks();
+        let last_step = std::mem::take(&mut self.memory.footprint);
+        if let Some(candidates) = knowledge.trail.replayed(self.picks.len()) {
+            return candidates;
+        }
+        if plan.records_shared_states && self.threads.iter().all(|thread| thread.locks.is_empty()) {
+            let is_at_rest = matches!(self.threads[0].next, Step::Quiesce) && self.can_proceed(0);
+            knowledge
+                .shared_states
+                .insert(mix(self.memory.changes(), if is_at_rest { self.ghost } else { 0 }));
+        }
+        let movable = (0..self.threads.len()).filter(|thread| self.can_move(*thread));
+        knowledge.trail.extend(
+            movable.map(|thread| self.threads[thread].name).collect(),
+            plan.uses_sleep_sets().then_some(last_step),
+            plan.reductions.cache_states.then(|| self.fingerprint(plan)),
+        )
+    }
+
+    fn touch_held_locks(&mut self) {
+        self.threads[self.running]
+            .locks
+            .iter()
+            .for_each(|lock| self.memory.footprint.change(*lock));
+    }
+
+    pub(super) fn record_pick(&mut self, thread: usize, plan: &Plan, knowledge: &mut Knowledge) {
+        if self.phase == Phase::Exploring {
+            let name = self.threads[thread].name;
+            if plan.is_systematic() {
+                knowledge.trail.pick(self.picks.len(), name);
+            }
+            self.preemptions += u32::from(thread != self.running && self.can_proceed(self.running));
+            self.picks.push(name);
+        }
+        self.running = thread;
+        self.touch_held_locks();
+    }
+
+    fn fingerprint(&self, plan: &Plan) -> u64 {
         let threads = self.threads.iter().map(|thread| match thread.next {
             Step::Never => digest(&thread.name),
             _ => thread.history.fingerprint(),
         });
         let shared = mix(mix(self.memory.fingerprint(), self.ghost), self.expiries_left.into());
-        let mut state = threads.fold(shared, u64::wrapping_add);
-        if plan.preemption_bound.is_some() {
-            // What lies ahead then also depends on the preemptions left, and on who can go on without one.
-            let favoured = self.can_proceed(self.running).then(|| self.threads[self.running].name);
-            state = mix(state, digest(&(self.preemptions, favoured)));
+        let state = threads.fold(shared, u64::wrapping_add);
+        if plan.preemption_bound.is_none() {
+            return state;
         }
-        match knowledge.states.entry(state) {
-            Entry::Occupied(first_path) => *first_path.get() != self.path,
-            Entry::Vacant(unseen) => {
-                unseen.insert(self.path);
-                false
-            }
-        }
+        // What lies ahead then also depends on the preemptions left, and on who can go on without one.
+        let favoured = self.can_proceed(self.running).then(|| self.threads[self.running].name);
+        mix(state, digest(&(self.preemptions, favoured)))
     }
 
     /// Who is blocked where.
@@ -185,7 +242,9 @@ impl Execution {
                 Step::AwaitZero(_) => "waits at a gate".to_owned(),
                 Step::Join(other) => format!("joins {}", self.threads[other].name),
             };
-            let site = thread.site.map_or_else(String::new, |site| format!("{}:{}", site.file(), site.line()));
+            let site = thread
+                .site
+                .map_or_else(String::new, |site| format!("{}:{}", site.file(), site.line()));
             format!("{} {doing} in {} ({site})", thread.name, thread.history.function())
         };
         self.threads.iter().map(describe).collect()

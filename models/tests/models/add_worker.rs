@@ -18,21 +18,27 @@ pub fn two_callers(builder: Builder) -> Lab {
 
 #[test]
 fn two_callers_share_one_core_slot() {
-    model("").must_reach(&["CAS lost to a new count", "a accepted", "b accepted"]).check(|| {
-        two_callers(sized(1, 2)).finish_after(|lab| {
-            if lab.largest_pool_size() != 1 {
-                fail("G3", "two callers both took the one core slot");
-            }
-            assert!(lab.has_ended("a") && lab.has_ended("b"));
+    model("")
+        .must_reach(&["CAS lost to a new count", "a accepted", "b accepted"])
+        .check(|| {
+            two_callers(sized(1, 2)).finish_after(|lab| {
+                if lab.largest_pool_size() != 1 {
+                    fail("G3", "two callers both took the one core slot");
+                }
+                assert!(lab.has_ended("a") && lab.has_ended("b"));
+            });
         });
-    });
 }
 
 #[test]
 fn two_callers_share_the_last_slot_behind_a_full_queue() {
     model("")
         .prepared("one busy worker and a full queue")
-        .must_reach(&["CAS lost to a new count", "a rejected: Saturated", "b rejected: Saturated"])
+        .must_reach(&[
+            "CAS lost to a new count",
+            "a rejected: Saturated",
+            "b rejected: Saturated",
+        ])
         .check(|| {
             let lab = Lab::new(sized(1, 2).queue(Queue::bounded(1)));
             let gate = lab.gate(1);
@@ -51,7 +57,12 @@ fn two_callers_share_the_last_slot_behind_a_full_queue() {
 #[test]
 fn execute_racing_execute_then_shutdown_strands_nothing() {
     model("")
-        .must_reach(&["CAS lost to a new count", "CAS lost to a new state", "a accepted", "a rejected: ShutDown"])
+        .must_reach(&[
+            "CAS lost to a new count",
+            "CAS lost to a new state",
+            "a accepted",
+            "a rejected: ShutDown",
+        ])
         .check(|| {
             let lab = two_callers(sized(1, 1));
             lab.shutdown();
@@ -75,7 +86,10 @@ fn a_slot_reserved_before_shutdown_keeps_its_task() {
         lab.begin();
         lab.spawn(|lab| lab.shutdown());
         if lab.execute("a", Does::Return).is_err() && has_reserved.get() {
-            fail("D1", "a caller reserved a slot while the pool was running, and backed out after shutdown");
+            fail(
+                "D1",
+                "a caller reserved a slot while the pool was running, and backed out after shutdown",
+            );
         }
         lab.finish();
     });
@@ -112,13 +126,15 @@ fn an_ok_holds_despite_another_callers_failed_spawn() {
 
 #[test]
 fn a_worker_whose_replacement_fails_stays_on() {
-    model("after a panic").must_reach(&["spawn failed", "a ran on a worker"]).check(|| {
-        let lab = Lab::new(sized(1, 1).thread_factory(flaky_factory(|call| call > 0)));
-        lab.begin();
-        lab.execute("doomed", Does::Panic).unwrap();
-        lab.execute("a", Does::Return).ok();
-        lab.finish();
-    });
+    model("after a panic")
+        .must_reach(&["spawn failed", "a ran on a worker"])
+        .check(|| {
+            let lab = Lab::new(sized(1, 1).thread_factory(flaky_factory(|call| call > 0)));
+            lab.begin();
+            lab.execute("doomed", Does::Panic).unwrap();
+            lab.execute("a", Does::Return).ok();
+            lab.finish();
+        });
     model("after expiry")
         .prepared("an idle worker")
         .expiries(1)
@@ -159,31 +175,39 @@ fn a_leaving_worker_does_not_rely_on_a_reservation() {
 
 #[test]
 fn a_factory_that_fails_after_starting_its_thread_runs_the_task_at_most_once() {
-    model("").must_reach(&["a rejected: SpawnFailed", "a ran on a worker"]).check(|| {
-        let lab = Lab::new(sized(1, 1).queue(Queue::synchronous()).thread_factory(|worker| {
-            worker.spawn()?;
-            Err(std::io::ErrorKind::Other.into())
-        }));
-        lab.begin();
-        lab.execute("a", Does::Return).ok();
-        lab.finish();
-    });
+    model("")
+        .must_reach(&["a rejected: SpawnFailed", "a ran on a worker"])
+        .check(|| {
+            let lab = Lab::new(sized(1, 1).queue(Queue::synchronous()).thread_factory(|worker| {
+                worker.spawn()?;
+                Err(std::io::ErrorKind::Other.into())
+            }));
+            lab.begin();
+            lab.execute("a", Does::Return).ok();
+            lab.finish();
+        });
 }
 
 #[test]
 fn a_call_from_inside_the_factory_neither_hangs_nor_strands() {
     for fails in [false, true] {
-        model(if fails { "the factory then fails" } else { "" }).must_reach(&["inner ran on a worker"]).check(move || {
-            let lab = Lab::new(sized(1, 1));
-            let inside = lab.clone();
-            lab.set_thread_factory(move |worker| {
-                inside.execute("inner", Does::Return).unwrap();
-                if fails { Err(std::io::ErrorKind::Other.into()) } else { worker.spawn() }
+        model(if fails { "the factory then fails" } else { "" })
+            .must_reach(&["inner ran on a worker"])
+            .check(move || {
+                let lab = Lab::new(sized(1, 1));
+                let inside = lab.clone();
+                lab.set_thread_factory(move |worker| {
+                    inside.execute("inner", Does::Return).unwrap();
+                    if fails {
+                        Err(std::io::ErrorKind::Other.into())
+                    } else {
+                        worker.spawn()
+                    }
+                });
+                lab.begin();
+                lab.execute("outer", Does::Return).unwrap();
+                lab.set_thread_factory(surepool::WorkerThread::spawn);
+                lab.finish();
             });
-            lab.begin();
-            lab.execute("outer", Does::Return).unwrap();
-            lab.set_thread_factory(surepool::WorkerThread::spawn);
-            lab.finish();
-        });
     }
 }

@@ -26,8 +26,12 @@ pub fn execute_racing_shutdown(core: usize, is_prestarted: bool, now: bool) {
 
 #[test]
 fn racing_shutdown_runs_or_rejects() {
-    model("core 0").must_reach(BOTH_ANSWERS).check(|| execute_racing_shutdown(0, false, false));
-    model("core 1").must_reach(BOTH_ANSWERS).check(|| execute_racing_shutdown(1, false, false));
+    model("core 0")
+        .must_reach(BOTH_ANSWERS)
+        .check(|| execute_racing_shutdown(0, false, false));
+    model("core 1")
+        .must_reach(BOTH_ANSWERS)
+        .check(|| execute_racing_shutdown(1, false, false));
     model("core 1")
         .prepared("an idle worker")
         .must_reach(BOTH_ANSWERS)
@@ -37,7 +41,9 @@ fn racing_shutdown_runs_or_rejects() {
 #[test]
 fn racing_shutdown_now_runs_rejects_or_drains() {
     let reaching = |variant| model(variant).must_reach(BOTH_ANSWERS).must_reach(&["a interrupted"]);
-    reaching("core 0").must_reach(&["drained"]).check(|| execute_racing_shutdown(0, false, true));
+    reaching("core 0")
+        .must_reach(&["drained"])
+        .check(|| execute_racing_shutdown(0, false, true));
     reaching("core 1").check(|| execute_racing_shutdown(1, false, true));
     reaching("core 1")
         .prepared("an idle worker")
@@ -71,13 +77,15 @@ fn racing_the_last_workers_expiry_strands_nothing() {
 #[test]
 fn racing_a_workers_panic_strands_nothing() {
     for core in [0, 1] {
-        model(&format!("core {core}")).must_reach(&["a ran on a worker"]).check(move || {
-            let lab = Lab::new(sized(core, 1));
-            lab.begin();
-            lab.execute("doomed", Does::Panic).unwrap();
-            lab.execute("a", Does::Return).unwrap();
-            lab.finish_after(|lab| assert_eq!(lab.pool_size(), 1));
-        });
+        model(&format!("core {core}"))
+            .must_reach(&["a ran on a worker"])
+            .check(move || {
+                let lab = Lab::new(sized(core, 1));
+                lab.begin();
+                lab.execute("doomed", Does::Panic).unwrap();
+                lab.execute("a", Does::Return).unwrap();
+                lab.finish_after(|lab| assert_eq!(lab.pool_size(), 1));
+            });
     }
 }
 
@@ -99,7 +107,8 @@ fn a_task_that_shuts_its_pool_down_is_not_interrupted() {
         let lab = Lab::new(sized(1, 1));
         let pool = lab.clone();
         lab.begin();
-        lab.execute("closer", Does::Call(Box::new(move || pool.shutdown()))).unwrap();
+        lab.execute("closer", Does::Call(Box::new(move || pool.shutdown())))
+            .unwrap();
         lab.execute("a", Does::Return).ok();
         lab.finish();
     });

@@ -10,12 +10,17 @@ use surepool::{Builder, ThreadPoolExecutor};
 
 /// A pool of these sizes with an unbounded queue.
 fn sized(core: usize, maximum: usize) -> Builder {
-    ThreadPoolExecutor::builder().core_pool_size(core).maximum_pool_size(maximum)
+    ThreadPoolExecutor::builder()
+        .core_pool_size(core)
+        .maximum_pool_size(maximum)
 }
 
 #[test]
 fn the_pool_is_built_on_the_checker() {
-    assert_eq!(surepool::internals::BACK_END, if cfg!(loom) { "loom" } else { "shuttle" });
+    assert_eq!(
+        surepool::internals::BACK_END,
+        if cfg!(loom) { "loom" } else { "shuttle" }
+    );
 }
 
 fn note_relayed_wake_ups() {

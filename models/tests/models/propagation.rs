@@ -37,6 +37,10 @@ fn two_workers_all_leave() {
 fn three_workers_all_leave() {
     model("")
         .prepared(PREPARED)
-        .must_reach(&["the relay woke worker 1", "the relay woke worker 2", "the relay woke worker 3"])
+        .must_reach(&[
+            "the relay woke worker 1",
+            "the relay woke worker 2",
+            "the relay woke worker 3",
+        ])
         .check(|| only_the_relay_can_wake(3));
 }
