@@ -139,10 +139,13 @@ impl Signal {
                 spin.wait_is_over();
                 return taken;
             }
+            let observer = SLEEP_OBSERVER.get();
+            observer.inspect(|tell| tell(Some((bits, deadline))));
             match deadline {
                 Instant::NEVER => thread::park(),
                 _ => thread::park_timeout(deadline.remaining()),
             }
+            observer.inspect(|tell| tell(None));
         }
     }
 }
@@ -195,6 +198,15 @@ thread_local! {
     static SIGNAL: RefCell<Option<Arc<Signal>>> = const { RefCell::new(None) };
     // Has no destructor, so it can still be read from other thread-locals' destructors.
     static TAG: Cell<u64> = const { Cell::new(0) };
+    static SLEEP_OBSERVER: Cell<Option<SleepObserver>> = const { Cell::new(None) };
+}
+
+/// Told which bits and deadline its thread is about to sleep for, and `None` when it wakes, before it takes any bit.
+pub type SleepObserver = fn(Option<(u64, Instant)>);
+
+/// Lets the JDK audit see when the calling thread sleeps on its signal.
+pub fn observe_sleeps(observer: SleepObserver) {
+    SLEEP_OBSERVER.set(Some(observer));
 }
 
 /// Gives access to the calling thread's signal. `None` once the thread's locals are being destroyed.

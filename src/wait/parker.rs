@@ -38,13 +38,13 @@ impl Parker {
     }
 
     /// A parker for a worker whose thread does not exist yet. It is locked already if a task comes with it.
-    pub(crate) fn for_worker(number: u64, has_task: bool) -> Self {
+    pub fn for_worker(number: u64, has_task: bool) -> Self {
         let word = if has_task { BUSY } else { 0 };
         Self(Arc::new(Signal::new(Some(number), word)))
     }
 
     /// Makes this the calling thread's parker while `body` runs.
-    pub(crate) fn adopt<R>(&self, body: impl FnOnce() -> R) -> R {
+    pub fn adopt<R>(&self, body: impl FnOnce() -> R) -> R {
         let previous = sync::with_signal_slot(|slot| slot.replace(self.0.clone()));
         let result = body();
         sync::with_signal_slot(|slot| *slot = previous.flatten());

@@ -9,6 +9,7 @@ mod engine;
 mod event;
 mod hash;
 mod history;
+mod isolate;
 mod machine;
 mod memory;
 mod model;

@@ -5,6 +5,7 @@ use std::io::Write;
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::isolate::in_own_process;
 use super::{Plan, Scenario, Strategy, engine};
 
 /// A scenario's claims and limits. By default it is exhaustive on loom, with no timed wait expiring.
@@ -63,53 +64,47 @@ impl Model {
         self
     }
 
-    /// Runs the model, and returns all that it reached.
+    /// Runs the model.
     ///
     /// # Panics
     /// If an execution breaks a guarantee, or none reaches an outcome that it must.
-    pub fn check(self, scenario: impl Fn() + Send + Sync + 'static) -> BTreeSet<String> {
-        let scenario: Scenario = Arc::new(scenario);
+    pub fn check(self, scenario: impl Fn() + Send + Sync + 'static) {
+        if let Err(failure) = in_own_process(|| self.search(&(Arc::new(scenario) as Scenario))) {
+            panic!("{}: {failure}", self.name);
+        }
+    }
+
+    fn search(&self, scenario: &Scenario) -> Result<(), String> {
         let start = Instant::now();
         let strategies = engine::strategies();
         let (mut executions, mut states, mut reached) = (0, 0, BTreeSet::new());
         for expiries in 0..=self.expiries {
-            for strategy in &strategies {
-                let preemption_bound = self.preemption_bound.filter(|_| *strategy == Strategy::Systematic);
+            for &strategy in &strategies {
                 let plan = Plan {
-                    preemption_bound,
+                    preemption_bound: self.preemption_bound.filter(|_| strategy == Strategy::Systematic),
                     expiries,
-                    ..Plan::new(*strategy)
+                    ..Plan::new(strategy)
                 };
-                let report = plan
-                    .search(&scenario)
-                    .unwrap_or_else(|failure| panic!("{}: {failure}", self.name));
+                let report = plan.search(scenario).map_err(|failure| failure.to_string())?;
                 executions += report.executions;
                 states += report.states;
                 reached.extend(report.reached);
             }
         }
-        let missed: Vec<_> = self
-            .must_reach
-            .iter()
-            .filter(|outcome| !reached.contains(**outcome))
-            .collect();
-        assert!(
-            missed.is_empty(),
-            "{}: coverage broken: never reached {missed:?}, only {reached:?}",
-            self.name
-        );
-        let seconds = start.elapsed().as_secs_f64();
+        if let Some(missed) = self.must_reach.iter().find(|outcome| !reached.contains(**outcome)) {
+            return Err(format!("coverage broken: never reached {missed:?}, only {reached:?}"));
+        }
         let states = if states > 0 {
             format!(", {states} states")
         } else {
             String::new()
         };
+        let (extent, seconds) = (self.extent(strategies[0]), start.elapsed().as_secs_f64());
         say(&format!(
-            "model {}: {executions} executions{states}, {} ({seconds:.1} s)",
-            self.name,
-            self.extent(strategies[0])
+            "model {}: {executions} executions{states}, {extent} ({seconds:.1} s)",
+            self.name
         ));
-        reached
+        Ok(())
     }
 
     fn extent(&self, strategy: Strategy) -> String {

@@ -129,6 +129,11 @@ impl Latch {
     }
 
     #[track_caller]
+    pub fn count(self) -> u64 {
+        learn(Machine::current().read(self.0, Location::caller()))
+    }
+
+    #[track_caller]
     pub fn open(self) {
         self.change(&|_| Some(0));
     }

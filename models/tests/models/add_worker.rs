@@ -4,14 +4,12 @@ use surepool::{Builder, Queue, RejectReason};
 use surepool_models::lab::{Does, Fate, Lab, flaky_factory};
 use surepool_models::search::{What, fail, model, reached, watch};
 
-use crate::sized;
+use crate::{sized, spawn_execute};
 
 pub fn two_callers(builder: Builder) -> Lab {
     let lab = Lab::new(builder);
     lab.begin();
-    lab.spawn(|lab| {
-        lab.execute("a", Does::Return).ok();
-    });
+    spawn_execute(&lab, "a", Does::Return);
     lab.execute("b", Does::Return).ok();
     lab
 }
@@ -30,6 +28,17 @@ fn two_callers_share_one_core_slot() {
         });
 }
 
+pub fn two_callers_behind_a_full_queue() {
+    let lab = Lab::new(sized(1, 2).queue(Queue::bounded(1)));
+    let gate = lab.gate(1);
+    lab.execute("busy", Does::WaitAt(gate)).unwrap();
+    lab.execute("queued", Does::Return).unwrap();
+    lab.begin();
+    spawn_execute(&lab, "a", Does::WaitAt(gate));
+    lab.execute("b", Does::WaitAt(gate)).ok();
+    lab.finish_after(|lab| assert_eq!((lab.pool_size(), lab.rejected_count()), (2, 1)));
+}
+
 #[test]
 fn two_callers_share_the_last_slot_behind_a_full_queue() {
     model("")
@@ -39,18 +48,7 @@ fn two_callers_share_the_last_slot_behind_a_full_queue() {
             "a rejected: Saturated",
             "b rejected: Saturated",
         ])
-        .check(|| {
-            let lab = Lab::new(sized(1, 2).queue(Queue::bounded(1)));
-            let gate = lab.gate(1);
-            lab.execute("busy", Does::WaitAt(gate)).unwrap();
-            lab.execute("queued", Does::Return).unwrap();
-            lab.begin();
-            lab.spawn(move |lab| {
-                lab.execute("a", Does::WaitAt(gate)).ok();
-            });
-            lab.execute("b", Does::WaitAt(gate)).ok();
-            lab.finish_after(|lab| assert_eq!((lab.pool_size(), lab.rejected_count()), (2, 1)));
-        });
+        .check(two_callers_behind_a_full_queue);
 }
 
 /// D1: on the JDK, `a` reserves the one slot, `b` is queued in reliance on it, and `a` backs out after the shutdown.

@@ -1,9 +1,9 @@
 //! `execute` and its recheck.
 
 use surepool_models::lab::{Does, Lab};
-use surepool_models::search::{model, reached};
+use surepool_models::search::{live_threads, model, reached};
 
-use crate::sized;
+use crate::{sized, spawn_execute};
 
 const BOTH_ANSWERS: &[&str] = &["a accepted", "a rejected: ShutDown", "a ran on a worker"];
 
@@ -13,9 +13,7 @@ pub fn execute_racing_shutdown(core: usize, is_prestarted: bool, now: bool) {
         lab.prestart_core_thread();
     }
     lab.begin();
-    lab.spawn(|lab| {
-        lab.execute("a", Does::Return).ok();
-    });
+    spawn_execute(&lab, "a", Does::Return);
     if now {
         lab.shutdown_now();
     } else {
@@ -57,7 +55,7 @@ pub fn execute_racing_expiry(core: usize) {
     lab.begin();
     lab.execute("a", Does::Return).unwrap();
     lab.finish_after(|lab| {
-        let workers = surepool_models::search::live_threads();
+        let workers = live_threads();
         reached(&format!("left: {:?}", &workers[1..]));
         assert!(lab.has_ended("a"));
     });

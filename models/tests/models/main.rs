@@ -3,10 +3,24 @@
 #![cfg(any(loom, shuttle))]
 
 mod add_worker;
+mod blocking;
+mod closing;
 mod execute;
+mod guards;
+mod handles;
+mod idle;
+mod large;
+mod litmus;
 mod propagation;
+mod queues;
+mod reductions;
+mod resizing;
+mod scheduler;
+mod threads_first;
+mod visibility;
 
 use surepool::{Builder, ThreadPoolExecutor};
+use surepool_models::lab::{Does, Lab, TaskName};
 
 /// A pool of these sizes with an unbounded queue.
 fn sized(core: usize, maximum: usize) -> Builder {
@@ -15,19 +29,17 @@ fn sized(core: usize, maximum: usize) -> Builder {
         .maximum_pool_size(maximum)
 }
 
+/// A caller on a thread of its own, which executes one task and accepts any answer.
+fn spawn_execute(lab: &Lab, name: TaskName, does: Does) {
+    lab.spawn(move |lab| {
+        lab.execute(name, does).ok();
+    });
+}
+
 #[test]
 fn the_pool_is_built_on_the_checker() {
     assert_eq!(
         surepool::internals::BACK_END,
         if cfg!(loom) { "loom" } else { "shuttle" }
     );
-}
-
-fn note_relayed_wake_ups() {
-    use surepool_models::search::*;
-    watch(|event| {
-        if event.function == "wait_for_task" && matches!(event.what, What::Woke { .. }) {
-            reached(&format!("the relay woke {}", event.thread));
-        }
-    });
 }

@@ -1,0 +1,1 @@
+//! Guards that no other model needs.

@@ -1,0 +1,171 @@
+//! `ScheduledThreadPoolExecutor`. Time moves when a scenario advances the clock, or when a wait expires.
+
+use std::time::Duration;
+
+use surepool::{ScheduledHandle, executors};
+use surepool_models::lab::{Does, Lab};
+use surepool_models::search::{advance_clock, fail, model, reached};
+
+const TICK: Duration = Duration::from_secs(1);
+
+fn scheduler(threads: usize) -> Lab {
+    Lab::scheduled(executors::scheduled_builder(threads))
+}
+
+/// D3.
+#[test]
+fn schedule_racing_shutdown_runs_cancels_or_rejects() {
+    model("delayed tasks are kept")
+        .must_reach(&["a ran on a worker", "a rejected: ShutDown"])
+        .check(|| {
+            let lab = scheduler(1);
+            lab.begin();
+            lab.spawn(|lab| drop(lab.schedule("a", TICK, Does::Return)));
+            lab.shutdown();
+            lab.settle();
+            advance_clock(TICK);
+            lab.finish_after(|lab| assert!(lab.is_terminated()));
+        });
+    model("delayed tasks are not kept")
+        .must_reach(&["a dropped", "a rejected: ShutDown"])
+        .check(|| {
+            let lab =
+                Lab::scheduled(executors::scheduled_builder(1).execute_existing_delayed_tasks_after_shutdown(false));
+            lab.allow_drop("a");
+            lab.begin();
+            lab.spawn(|lab| drop(lab.schedule("a", TICK, Does::Return)));
+            lab.shutdown();
+            lab.finish_after(expect_terminated);
+        });
+    model("shutdown_now")
+        .must_reach(&["drained", "a ran on a worker", "a rejected: ShutDown"])
+        .check(|| {
+            let lab = scheduler(1);
+            lab.begin();
+            lab.spawn(|lab| drop(lab.schedule("a", Duration::ZERO, Does::Return)));
+            lab.shutdown_now();
+            lab.finish();
+        });
+}
+
+fn expect_terminated(lab: &Lab) {
+    if !lab.is_terminated() {
+        fail("G5", "a task that no policy keeps holds up termination");
+    }
+}
+
+#[test]
+fn an_earlier_deadline_wakes_a_worker_that_waits_for_a_later_one() {
+    for threads in [1, 2] {
+        model(&format!("{threads} of them"))
+            .must_reach(&["early ran on a worker"])
+            .check(move || {
+                let lab = scheduler(threads);
+                lab.begin();
+                lab.schedule("late", 10 * TICK, Does::Return).unwrap();
+                lab.schedule("early", TICK, Does::Return).unwrap();
+                advance_clock(TICK);
+                lab.finish_after(|lab| assert!(lab.has_ended("early") && lab.fate("late").is_none()));
+            });
+    }
+}
+
+/// The first task never ends, so its worker must have passed the alarm on.
+#[test]
+fn a_worker_that_takes_a_task_hands_over_the_next_deadline() {
+    model("")
+        .prepared("two idle workers")
+        .expiries(1)
+        .must_reach(&["second ran on a worker"])
+        .check(|| {
+            let lab = scheduler(2);
+            lab.prestart_all_core_threads();
+            lab.begin();
+            lab.schedule("first", TICK, Does::WaitAt(lab.gate(1))).unwrap();
+            lab.schedule("second", 2 * TICK, Does::Return).unwrap();
+            advance_clock(2 * TICK);
+            lab.finish();
+        });
+}
+
+#[test]
+fn with_core_0_the_last_worker_stays_for_a_task_not_yet_due() {
+    model("").expiries(2).must_reach(&["a ran on a worker"]).check(|| {
+        let lab = scheduler(0);
+        lab.begin();
+        lab.schedule("a", TICK, Does::Return).unwrap();
+        lab.settle();
+        advance_clock(TICK);
+        lab.finish_after(|lab| assert!(lab.has_ended("a")));
+    });
+}
+
+/// D14.
+#[test]
+fn a_cancel_racing_shutdown_lets_the_pool_end_at_once() {
+    model("").must_reach(&["a dropped"]).check(|| {
+        let lab = scheduler(1);
+        lab.begin();
+        lab.schedule("a", TICK, Does::Return).unwrap();
+        lab.spawn(|lab| assert!(lab.cancel("a", false)));
+        lab.shutdown();
+        lab.finish_after(expect_terminated);
+    });
+}
+
+fn periodic(lab: &Lab) -> ScheduledHandle<()> {
+    lab.scheduler()
+        .schedule_at_fixed_rate(Duration::ZERO, TICK, || reached("fired"))
+        .unwrap()
+}
+
+#[test]
+fn a_periodic_task_racing_cancel_leaves_the_queue() {
+    model("").expiries(1).must_reach(&["fired"]).check(|| {
+        let lab = scheduler(1);
+        lab.begin();
+        assert!(periodic(&lab).cancel(false));
+        lab.finish_after(|lab| {
+            if lab.queue_len() != 0 {
+                fail("D14", "a cancelled periodic task is back in the queue");
+            }
+        });
+    });
+}
+
+#[test]
+fn a_periodic_task_racing_shutdown_ends_cancelled() {
+    for now in [false, true] {
+        model(if now { "shutdown_now" } else { "shutdown" })
+            .must_reach(&["fired"])
+            .check(move || {
+                let lab = scheduler(1);
+                lab.begin();
+                let handle = periodic(&lab);
+                if now {
+                    lab.shutdown_now();
+                } else {
+                    lab.shutdown();
+                }
+                lab.finish_after(|lab| {
+                    expect_terminated(lab);
+                    if !handle.is_cancelled() {
+                        fail("G8", "the handle of a periodic task is pending in a terminated pool");
+                    }
+                });
+            });
+    }
+}
+
+#[test]
+fn turning_the_periodic_policy_off_ends_a_shut_down_pool() {
+    model("").must_reach(&["fired"]).check(|| {
+        let lab = Lab::scheduled(executors::scheduled_builder(1).continue_existing_periodic_tasks_after_shutdown(true));
+        lab.begin();
+        periodic(&lab);
+        lab.shutdown();
+        lab.scheduler()
+            .set_continue_existing_periodic_tasks_after_shutdown(false);
+        lab.finish_after(expect_terminated);
+    });
+}
