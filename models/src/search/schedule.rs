@@ -218,7 +218,7 @@ impl Execution {
 
     fn fingerprint(&self, plan: &Plan) -> u64 {
         let threads = self.threads.iter().map(|thread| match thread.next {
-            Step::Never => digest(&thread.name),
+            Step::Never => digest(&(thread.name, "has ended")),
             _ => thread.history.fingerprint(),
         });
         let shared = mix(mix(self.memory.fingerprint(), self.ghost), self.expiries_left.into());

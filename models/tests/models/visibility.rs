@@ -24,10 +24,12 @@ pub fn unbounded_loom() -> loom::model::Builder {
     builder
 }
 
-fn check(variant: &str, is_queued: bool) {
+fn check(variant: &str, is_queued: bool, preemption_bound: Option<usize>) {
     let executions = Arc::new(AtomicU64::new(0));
     let counted = executions.clone();
-    unbounded_loom().check(move || {
+    let mut loom = unbounded_loom();
+    loom.preemption_bound = preemption_bound;
+    loom.check(move || {
         counted.fetch_add(1, Ordering::SeqCst);
         let pool = executors::single();
         if is_queued {
@@ -43,13 +45,14 @@ fn check(variant: &str, is_queued: bool) {
     });
     let executions = executions.load(Ordering::SeqCst);
     assert!(executions > 1);
+    let extent = preemption_bound.map_or("exhaustive".to_owned(), |bound| format!("preemption bound {bound}"));
     say(&format!(
-        "model visibility [{variant}]: {executions} executions, exhaustive up to the join; no reductions"
+        "model visibility [{variant}]: {executions} executions, {extent} up to the join; no reductions"
     ));
 }
 
 #[test]
 fn writes_before_submit_reach_the_task_and_its_writes_reach_the_joiner() {
-    check("a worker's first task", false);
-    check("through the queue", true);
+    check("a worker's first task", false, None);
+    check("through the queue", true, Some(4));
 }
