@@ -16,14 +16,24 @@ pub const FEATURES: [Feature; 12] = [
     ("`invoke_all`", TASKS, invoke_all),
     ("`map`, window of 256", TASKS, map),
     ("`CompletionService`", TASKS, completion_service),
-    ("`.await` on tokio, after submitting all", TASKS, |count| await_all(count, true)),
-    ("the same with tokio's `spawn_blocking`", TASKS, |count| await_all(count, false)),
+    ("`.await` on tokio, after submitting all", TASKS, |count| {
+        await_all(count, true)
+    }),
+    ("the same with tokio's `spawn_blocking`", TASKS, |count| {
+        await_all(count, false)
+    }),
     ("priority queue, filled and then drained", TASKS, priorities),
     ("`execute`, then `await_idle`", TASKS, await_idle),
     ("schedule a timer and cancel it", TASKS, timers),
-    ("`cancel` in a long queue", TASKS, |count| in_long_queue(count, |_, handles| cancel_all(handles))),
-    ("`remove` from a long queue, newest first", TASKS, |count| in_long_queue(count, remove_all)),
-    ("`cancel` and `purge` a long queue", TASKS, |count| in_long_queue(count, purge)),
+    ("`cancel` in a long queue", TASKS, |count| {
+        in_long_queue(count, |_, handles| cancel_all(handles))
+    }),
+    ("`remove` from a long queue, newest first", TASKS, |count| {
+        in_long_queue(count, remove_all)
+    }),
+    ("`cancel` and `purge` a long queue", TASKS, |count| {
+        in_long_queue(count, purge)
+    }),
     ("`close` with idle workers, per worker", [100, 1_000], close),
 ];
 
@@ -38,12 +48,19 @@ fn scattered(n: u64) -> u64 {
 
 fn invoke_all(count: u64) -> f64 {
     let pool = two_workers();
-    nanos_per(count, || assert_eq!(pool.invoke_all((0..count).map(|n| move || n)).unwrap().len() as u64, count))
+    nanos_per(count, || {
+        assert_eq!(
+            pool.invoke_all((0..count).map(|n| move || n)).unwrap().len() as u64,
+            count
+        )
+    })
 }
 
 fn map(count: u64) -> f64 {
     let pool = two_workers();
-    nanos_per(count, || assert_eq!(pool.map(0..count, 256, |n| n).flatten().count() as u64, count))
+    nanos_per(count, || {
+        assert_eq!(pool.map(0..count, 256, |n| n).flatten().count() as u64, count)
+    })
 }
 
 fn completion_service(count: u64) -> f64 {
@@ -61,10 +78,17 @@ fn await_all(count: u64, on_surepool: bool) -> f64 {
         }
     }
     let pool = two_workers();
-    let runtime = tokio::runtime::Builder::new_current_thread().max_blocking_threads(2).build().unwrap();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .max_blocking_threads(2)
+        .build()
+        .unwrap();
     nanos_per(count, || match on_surepool {
-        true => runtime.block_on(await_each((0..count).map(|n| pool.submit(move || n).unwrap()).collect())),
-        false => runtime.block_on(await_each((0..count).map(|n| runtime.spawn_blocking(move || n)).collect())),
+        true => runtime.block_on(await_each(
+            (0..count).map(|n| pool.submit(move || n).unwrap()).collect(),
+        )),
+        false => runtime.block_on(await_each(
+            (0..count).map(|n| runtime.spawn_blocking(move || n)).collect(),
+        )),
     })
 }
 
@@ -98,7 +122,9 @@ fn timers(count: u64) -> f64 {
     let scheduler = executors::scheduled(2).unwrap();
     let delay = |n| Duration::from_secs(3600) + Duration::from_millis(scattered(n));
     nanos_per(count, || {
-        let handles: Vec<_> = (0..count).map(|n| scheduler.schedule(delay(n), || {}).unwrap()).collect();
+        let handles: Vec<_> = (0..count)
+            .map(|n| scheduler.schedule(delay(n), || {}).unwrap())
+            .collect();
         handles.into_iter().for_each(|handle| assert!(handle.cancel(false)));
     })
 }

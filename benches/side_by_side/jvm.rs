@@ -31,13 +31,22 @@ impl Jvm {
             .spawn()
             .ok()?;
         let replies = BufReader::new(process.stdout.take()?);
-        let mut jvm = Self { process, replies, version: String::new() };
+        let mut jvm = Self {
+            process,
+            replies,
+            version: String::new(),
+        };
         jvm.version = jvm.reply();
         Some(Rc::new(RefCell::new(jvm)))
     }
 
     fn reply(&mut self) -> String {
-        self.replies.by_ref().lines().next().expect("the JVM has ended; a JDK 17 or later is needed").unwrap()
+        self.replies
+            .by_ref()
+            .lines()
+            .next()
+            .expect("the JVM has ended; a JDK 17 or later is needed")
+            .unwrap()
     }
 
     fn sample(&mut self, request: &str) -> f64 {
@@ -72,7 +81,10 @@ pub fn samplers(jvm: &Rc<RefCell<Jvm>>, workload: &Workload) -> Vec<(&'static st
         Shape::CallerRuns { .. } => return Vec::new(),
     };
     let sampler = |name: &&'static str| {
-        let (jvm, request) = (jvm.clone(), format!("{name} {workers} {capacity} {work} {size} {repeats}"));
+        let (jvm, request) = (
+            jvm.clone(),
+            format!("{name} {workers} {capacity} {work} {size} {repeats}"),
+        );
         let sample = move || jvm.borrow_mut().sample(&request);
         (0..WARM_UP).for_each(|_| _ = sample());
         (*name, Box::new(sample) as Sampler)

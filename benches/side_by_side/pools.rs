@@ -11,9 +11,15 @@ use surepool::{Queue, RejectionPolicy, TaskHandle, ThreadPoolExecutor, executors
 pub enum Shape {
     Fixed(usize),
     /// A full queue blocks the producer.
-    Blocking { workers: usize, capacity: usize },
+    Blocking {
+        workers: usize,
+        capacity: usize,
+    },
     /// A full queue makes the producer run the task.
-    CallerRuns { workers: usize, capacity: usize },
+    CallerRuns {
+        workers: usize,
+        capacity: usize,
+    },
     /// Starts threads as they are needed.
     Cached,
 }
@@ -62,7 +68,9 @@ impl Pool for Surepool {
         let bounded = |workers, capacity| executors::fixed_builder(workers).queue(Queue::bounded(capacity));
         let builder = match shape {
             Shape::Fixed(workers) => executors::fixed_builder(workers),
-            Shape::Blocking { workers, capacity } => bounded(workers, capacity).rejection_policy(RejectionPolicy::Block),
+            Shape::Blocking { workers, capacity } => {
+                bounded(workers, capacity).rejection_policy(RejectionPolicy::Block)
+            }
             Shape::CallerRuns { workers, capacity } => {
                 bounded(workers, capacity).rejection_policy(RejectionPolicy::CallerRuns)
             }
@@ -162,7 +170,10 @@ impl Pool for Threadfin {
             }
             Shape::Cached => threadfin::builder().size(0..CACHED_LIMIT),
         };
-        Some(Self { pool: builder.build(), caller_runs: matches!(shape, Shape::CallerRuns { .. }) })
+        Some(Self {
+            pool: builder.build(),
+            caller_runs: matches!(shape, Shape::CallerRuns { .. }),
+        })
     }
 
     fn execute(&self, task: impl FnOnce() + Send + 'static) {
@@ -196,7 +207,12 @@ impl Pool for tokio::runtime::Runtime {
             Shape::Cached => CACHED_LIMIT,
             _ => return None,
         };
-        Some(tokio::runtime::Builder::new_current_thread().max_blocking_threads(workers).build().unwrap())
+        Some(
+            tokio::runtime::Builder::new_current_thread()
+                .max_blocking_threads(workers)
+                .build()
+                .unwrap(),
+        )
     }
 
     fn execute(&self, task: impl FnOnce() + Send + 'static) {
@@ -232,8 +248,15 @@ impl Pool for Crossbeam {
             Shape::Cached => return None,
         };
         let work = |queue: crossbeam_channel::Receiver<Box<dyn FnOnce() + Send>>| queue.iter().for_each(|task| task());
-        let threads = vec![queue; workers].into_iter().map(|queue| thread::spawn(move || work(queue))).collect();
-        Some(Self { tasks, threads, caller_runs: matches!(shape, Shape::CallerRuns { .. }) })
+        let threads = vec![queue; workers]
+            .into_iter()
+            .map(|queue| thread::spawn(move || work(queue)))
+            .collect();
+        Some(Self {
+            tasks,
+            threads,
+            caller_runs: matches!(shape, Shape::CallerRuns { .. }),
+        })
     }
 
     fn execute(&self, task: impl FnOnce() + Send + 'static) {

@@ -27,7 +27,10 @@ impl Figure {
     fn of(mut samples: Vec<f64>) -> Self {
         samples.sort_by(f64::total_cmp);
         let quartile = |n: usize| samples[(samples.len() - 1) * n / 4];
-        Self { median: quartile(2), spread: (quartile(3) - quartile(1)) / 2.0 / quartile(2) }
+        Self {
+            median: quartile(2),
+            spread: (quartile(3) - quartile(1)) / 2.0 / quartile(2),
+        }
     }
 }
 
@@ -52,16 +55,29 @@ impl Results {
                 samples[index].push(contenders[index].1());
             }
         }
-        Self(contenders.iter().map(|(name, _)| *name).zip(samples.into_iter().map(Figure::of)).collect())
+        Self(
+            contenders
+                .iter()
+                .map(|(name, _)| *name)
+                .zip(samples.into_iter().map(Figure::of))
+                .collect(),
+        )
     }
 
     fn get(&self, name: &str) -> Option<Figure> {
-        self.0.iter().find(|(contender, _)| *contender == name).map(|(_, figure)| *figure)
+        self.0
+            .iter()
+            .find(|(contender, _)| *contender == name)
+            .map(|(_, figure)| *figure)
     }
 
     /// How many times faster surepool is than the best of `rivals`.
     fn lead_over(&self, rivals: &[&str]) -> Option<f64> {
-        let best = rivals.iter().filter_map(|rival| self.get(rival)).map(|figure| figure.median).reduce(f64::min)?;
+        let best = rivals
+            .iter()
+            .filter_map(|rival| self.get(rival))
+            .map(|figure| figure.median)
+            .reduce(f64::min)?;
         Some(best / self.get(Surepool::NAME)?.median)
     }
 }
@@ -76,7 +92,10 @@ fn contenders(workload: &Workload, jvm: Option<&Rc<RefCell<Jvm>>>) -> Vec<(&'sta
         workload.sampler::<tokio::runtime::Runtime>(),
         workload.sampler::<Crossbeam>(),
     ];
-    rust.into_iter().flatten().chain(jvm.into_iter().flat_map(|jvm| jvm::samplers(jvm, workload))).collect()
+    rust.into_iter()
+        .flatten()
+        .chain(jvm.into_iter().flat_map(|jvm| jvm::samplers(jvm, workload)))
+        .collect()
 }
 
 fn print_row(cells: impl IntoIterator<Item = String>) {
@@ -93,21 +112,44 @@ fn print_header(titles: &[&str]) {
 fn compare(workloads: &[&Workload], jvm: Option<&Rc<RefCell<Jvm>>>, with_means: bool) {
     let mut groups = vec![("lead on Rust", &RUST_PEERS[..])];
     groups.extend(jvm.map(|_| ("lead on JDK", &JDK_QUEUES[..])));
-    let names: Vec<_> = [Surepool::NAME].into_iter().chain(groups.iter().flat_map(|group| group.1).copied()).collect();
+    let names: Vec<_> = [Surepool::NAME]
+        .into_iter()
+        .chain(groups.iter().flat_map(|group| group.1).copied())
+        .collect();
     let leads: Vec<_> = groups.iter().map(|group| group.0).collect();
     print_header(&[&["ns per task"], &leads[..], &names[..]].concat());
 
     let mut log_sums = vec![0.0; groups.len()];
     for workload in workloads {
         let results = Results::measure(contenders(workload, jvm));
-        let leads: Vec<_> = groups.iter().map(|(_, rivals)| results.lead_over(rivals).expect("a rival")).collect();
-        log_sums.iter_mut().zip(&leads).for_each(|(sum, lead)| *sum += lead.ln());
-        let figures = names.iter().map(|name| results.get(name).map_or_else(String::new, |figure| figure.to_string()));
-        print_row([workload.name.to_owned()].into_iter().chain(leads.iter().map(|lead| format!("{lead:.2}"))).chain(figures));
+        let leads: Vec<_> = groups
+            .iter()
+            .map(|(_, rivals)| results.lead_over(rivals).expect("a rival"))
+            .collect();
+        log_sums
+            .iter_mut()
+            .zip(&leads)
+            .for_each(|(sum, lead)| *sum += lead.ln());
+        let figures = names
+            .iter()
+            .map(|name| results.get(name).map_or_else(String::new, |figure| figure.to_string()));
+        print_row(
+            [workload.name.to_owned()]
+                .into_iter()
+                .chain(leads.iter().map(|lead| format!("{lead:.2}")))
+                .chain(figures),
+        );
     }
     if with_means {
-        let means = log_sums.iter().map(|sum| format!("**{:.2}**", (sum / workloads.len() as f64).exp()));
-        print_row(["geometric mean".to_owned()].into_iter().chain(means).chain(names.iter().map(|_| String::new())));
+        let means = log_sums
+            .iter()
+            .map(|sum| format!("**{:.2}**", (sum / workloads.len() as f64).exp()));
+        print_row(
+            ["geometric mean".to_owned()]
+                .into_iter()
+                .chain(means)
+                .chain(names.iter().map(|_| String::new())),
+        );
     }
 }
 
@@ -133,7 +175,12 @@ pub fn run() {
         print_header(&["ns per item", "items", "small", "items", "large"]);
     }
     for (name, sizes, sample) in features {
-        let cells = |size: &u64| [size.to_string(), Figure::of((0..FEATURE_ROUNDS).map(|_| sample(*size)).collect()).to_string()];
+        let cells = |size: &u64| {
+            [
+                size.to_string(),
+                Figure::of((0..FEATURE_ROUNDS).map(|_| sample(*size)).collect()).to_string(),
+            ]
+        };
         print_row([(*name).to_owned()].into_iter().chain(sizes.iter().flat_map(cells)));
     }
 }

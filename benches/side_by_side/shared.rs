@@ -18,7 +18,10 @@ pub struct Countdown {
 impl Countdown {
     /// Leaked, so that tasks need no reference count.
     pub fn leak() -> &'static Self {
-        Box::leak(Box::new(Self { remaining: CachePadded::default(), waiter: thread::current() }))
+        Box::leak(Box::new(Self {
+            remaining: CachePadded::default(),
+            waiter: thread::current(),
+        }))
     }
 
     pub fn tick(&self) {

@@ -10,7 +10,9 @@ use super::shared::{Countdown, Sampler, nanos_per};
 
 #[derive(Clone, Copy)]
 pub enum Work {
-    Tiny { producers: u64 },
+    Tiny {
+        producers: u64,
+    },
     RoundTrip,
     SubmitThenJoin(u64),
     Bursts(u64),
@@ -39,29 +41,100 @@ const fn blocking(workers: usize, capacity: usize) -> Shape {
 
 /// The geometric means are taken over these.
 pub const HEADLINE: [Workload; 8] = [
-    workload("(1) tiny tasks, 1 producer, 2 workers", Shape::Fixed(2), Work::Tiny { producers: 1 }),
-    workload("(2) tiny tasks, 4 producers, 4 workers", Shape::Fixed(4), Work::Tiny { producers: 4 }),
-    workload("(3) tiny tasks, 4 producers, 64 workers", Shape::Fixed(64), Work::Tiny { producers: 4 }),
-    workload("(4) queue of 1,024, blocking producer", blocking(2, 1024), Work::Tiny { producers: 1 }),
+    workload(
+        "(1) tiny tasks, 1 producer, 2 workers",
+        Shape::Fixed(2),
+        Work::Tiny { producers: 1 },
+    ),
+    workload(
+        "(2) tiny tasks, 4 producers, 4 workers",
+        Shape::Fixed(4),
+        Work::Tiny { producers: 4 },
+    ),
+    workload(
+        "(3) tiny tasks, 4 producers, 64 workers",
+        Shape::Fixed(64),
+        Work::Tiny { producers: 4 },
+    ),
+    workload(
+        "(4) queue of 1,024, blocking producer",
+        blocking(2, 1024),
+        Work::Tiny { producers: 1 },
+    ),
     workload("(5) submit-and-join round trip", Shape::Fixed(2), Work::RoundTrip),
-    workload("(6) 10,000 submits, then join all", Shape::Fixed(2), Work::SubmitThenJoin(10_000)),
+    workload(
+        "(6) 10,000 submits, then join all",
+        Shape::Fixed(2),
+        Work::SubmitThenJoin(10_000),
+    ),
     workload("(7) bursts of 100 on a cached pool", Shape::Cached, Work::Bursts(100)),
-    workload("(8) create 4 workers, run 100 tasks, close", Shape::Fixed(4), Work::CreateRunClose),
+    workload(
+        "(8) create 4 workers, run 100 tasks, close",
+        Shape::Fixed(4),
+        Work::CreateRunClose,
+    ),
 ];
 
 pub const OTHERS: [Workload; 12] = [
-    workload("CallerRuns, queue of 64", Shape::CallerRuns { workers: 2, capacity: 64 }, Work::Tiny { producers: 1 }),
+    workload(
+        "CallerRuns, queue of 64",
+        Shape::CallerRuns {
+            workers: 2,
+            capacity: 64,
+        },
+        Work::Tiny { producers: 1 },
+    ),
     workload("closures of 256 bytes", Shape::Fixed(2), Work::LargeClosures),
-    workload("10 µs tasks on 2 workers (ideal: 5,000)", Shape::Fixed(2), Work::TenMicroseconds),
-    workload("fan-out of 64 tasks that sleep 1 ms", Shape::Fixed(64), Work::BlockingFanOut),
-    workload("round trip, every core hogged", Shape::Fixed(2), Work::RoundTripWithHogs),
-    workload("CPU time at one task a millisecond", Shape::Fixed(2), Work::OneEachMillisecond),
-    workload("other sizes: 1 producer, 1 worker", Shape::Fixed(1), Work::Tiny { producers: 1 }),
-    workload("other sizes: 10 producers, 7 workers", Shape::Fixed(7), Work::Tiny { producers: 10 }),
-    workload("other sizes: queue of 16, blocking producer", blocking(3, 16), Work::Tiny { producers: 1 }),
-    workload("other sizes: queue of 300, 5 blocking producers", blocking(3, 300), Work::Tiny { producers: 5 }),
-    workload("other sizes: 20 submits, then join all", Shape::Fixed(5), Work::SubmitThenJoin(20)),
-    workload("other sizes: bursts of 7 on a cached pool", Shape::Cached, Work::Bursts(7)),
+    workload(
+        "10 µs tasks on 2 workers (ideal: 5,000)",
+        Shape::Fixed(2),
+        Work::TenMicroseconds,
+    ),
+    workload(
+        "fan-out of 64 tasks that sleep 1 ms",
+        Shape::Fixed(64),
+        Work::BlockingFanOut,
+    ),
+    workload(
+        "round trip, every core hogged",
+        Shape::Fixed(2),
+        Work::RoundTripWithHogs,
+    ),
+    workload(
+        "CPU time at one task a millisecond",
+        Shape::Fixed(2),
+        Work::OneEachMillisecond,
+    ),
+    workload(
+        "other sizes: 1 producer, 1 worker",
+        Shape::Fixed(1),
+        Work::Tiny { producers: 1 },
+    ),
+    workload(
+        "other sizes: 10 producers, 7 workers",
+        Shape::Fixed(7),
+        Work::Tiny { producers: 10 },
+    ),
+    workload(
+        "other sizes: queue of 16, blocking producer",
+        blocking(3, 16),
+        Work::Tiny { producers: 1 },
+    ),
+    workload(
+        "other sizes: queue of 300, 5 blocking producers",
+        blocking(3, 300),
+        Work::Tiny { producers: 5 },
+    ),
+    workload(
+        "other sizes: 20 submits, then join all",
+        Shape::Fixed(5),
+        Work::SubmitThenJoin(20),
+    ),
+    workload(
+        "other sizes: bursts of 7 on a cached pool",
+        Shape::Cached,
+        Work::Bursts(7),
+    ),
 ];
 
 pub const TINY_TASKS: u64 = 100_000;
@@ -93,7 +166,10 @@ fn sample<P: Pool>(pool: &P, shape: Shape, work: Work, done: &'static Countdown)
         Work::RoundTrip => round_trips(pool, ROUND_TRIPS),
         Work::SubmitThenJoin(count) => batches(count, || {
             let handles: Vec<_> = (0..count).map(|n| pool.submit(move || n)).collect();
-            assert_eq!(handles.into_iter().map(|handle| pool.join(handle)).sum::<u64>(), count * (count - 1) / 2);
+            assert_eq!(
+                handles.into_iter().map(|handle| pool.join(handle)).sum::<u64>(),
+                count * (count - 1) / 2
+            );
         }),
         Work::Bursts(size) => batches(size, || run_all(pool, size, done, || {})),
         Work::CreateRunClose => nanos_per(LIFETIMES * TASKS_PER_LIFETIME, || {
@@ -105,10 +181,16 @@ fn sample<P: Pool>(pool: &P, shape: Shape, work: Work, done: &'static Countdown)
         }),
         Work::LargeClosures => {
             let payload = [1_u8; 248];
-            nanos_per(TINY_TASKS, || run_all(pool, TINY_TASKS, done, move || _ = black_box(&payload)))
+            nanos_per(TINY_TASKS, || {
+                run_all(pool, TINY_TASKS, done, move || _ = black_box(&payload))
+            })
         }
-        Work::TenMicroseconds => nanos_per(5_000, || run_all(pool, 5_000, done, || spin_for(Duration::from_micros(10)))),
-        Work::BlockingFanOut => nanos_per(64, || run_all(pool, 64, done, || thread::sleep(Duration::from_millis(1)))),
+        Work::TenMicroseconds => nanos_per(5_000, || {
+            run_all(pool, 5_000, done, || spin_for(Duration::from_micros(10)))
+        }),
+        Work::BlockingFanOut => nanos_per(64, || {
+            run_all(pool, 64, done, || thread::sleep(Duration::from_millis(1)))
+        }),
         Work::RoundTripWithHogs => with_every_core_hogged(|| round_trips(pool, 100)),
         Work::OneEachMillisecond => {
             let start = cpu_time::ProcessTime::now();
@@ -140,7 +222,9 @@ fn batches(size: u64, batch: impl Fn()) -> f64 {
 }
 
 fn round_trips(pool: &impl Pool, count: u64) -> f64 {
-    nanos_per(count, || (0..count).for_each(|n| assert_eq!(pool.join(pool.submit(move || n)), n)))
+    nanos_per(count, || {
+        (0..count).for_each(|n| assert_eq!(pool.join(pool.submit(move || n)), n))
+    })
 }
 
 fn spin_for(time: Duration) {

@@ -83,8 +83,25 @@ impl PoolHandle {
 /// The size that a new worker must stay within.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Bound {
+    /// Only a pool with no worker at all gets one.
+    First,
     Core,
     Maximum,
+}
+
+/// How a policy's repeated admission differs from the first.
+#[derive(Clone, Copy, Debug, Default, Hash)]
+pub(super) struct Terms {
+    /// The queue counts as holding at least this many tasks.
+    pub(super) min_capacity: usize,
+    /// No thread is started while the pool has one.
+    pub(super) shuns_spawning: bool,
+}
+
+impl Terms {
+    fn bound(self, usual: Bound) -> Bound {
+        if self.shuns_spawning { Bound::First } else { usual }
+    }
 }
 
 /// Why a worker was not added, or a task not admitted.
@@ -102,29 +119,29 @@ impl Pool {
     #[inline]
     pub(crate) fn execute(self: &Arc<Self>, task: Task, deadline: Instant) -> Result<Option<Ticket>, Rejected> {
         let mut task = Some(task);
-        self.admit(&mut task, 0)
+        self.admit(&mut task, Terms::default())
             .or_else(|refusal| self.reject(&mut task, refusal, deadline))
     }
 
-    /// The JDK's `execute`, short of rejecting. The queue counts as holding at least `min_capacity`.
+    /// The JDK's `execute`, short of rejecting.
     #[inline]
-    pub(super) fn admit(self: &Arc<Self>, task: &mut Option<Task>, min_capacity: usize) -> Admission {
+    pub(super) fn admit(self: &Arc<Self>, task: &mut Option<Task>, terms: Terms) -> Admission {
         sync::traced("execute", || {
             self.report_if_idle();
             match (self.queue.kind(), self.settings.growth) {
                 (Kind::Delay, _) => self.delayed_execute(task),
-                (_, Growth::QueueFirst) => self.admit_queue_first(task, min_capacity),
-                (_, Growth::ThreadsFirst) => self.admit_threads_first(task, min_capacity),
+                (_, Growth::QueueFirst) => self.admit_queue_first(task, terms),
+                (_, Growth::ThreadsFirst) => self.admit_threads_first(task, terms),
             }
         })
     }
 
     #[inline]
-    fn admit_queue_first(self: &Arc<Self>, task: &mut Option<Task>, min_capacity: usize) -> Admission {
+    fn admit_queue_first(self: &Arc<Self>, task: &mut Option<Task>, terms: Terms) -> Admission {
         // 1. Below the core size, start a thread with the task.
         let mut ctl = self.ctl.get();
         if self.limits.read(|limits| ctl.workers() < limits.core) {
-            if self.add_worker(task, Bound::Core).is_ok() {
+            if self.add_worker(task, terms.bound(Bound::Core)).is_ok() {
                 return Ok(None);
             }
             ctl = self.ctl.get();
@@ -136,27 +153,27 @@ impl Pool {
                 if self.queue.hand_off(task) {
                     return Ok(None);
                 }
-            } else if let Some(ticket) = self.queue.offer(task, min_capacity) {
+            } else if let Some(ticket) = self.queue.offer(task, terms.min_capacity) {
                 return self.recheck(task, ticket);
             }
         }
         // 3. If the queue is full, start a thread up to the maximum.
-        self.add_worker(task, Bound::Maximum).map(|()| None)
+        self.add_worker(task, terms.bound(Bound::Maximum)).map(|()| None)
     }
 
-    fn admit_threads_first(self: &Arc<Self>, task: &mut Option<Task>, min_capacity: usize) -> Admission {
+    fn admit_threads_first(self: &Arc<Self>, task: &mut Option<Task>, terms: Terms) -> Admission {
         if self.ctl.is_at_least(RunState::ShutDown) {
             return Err(Refusal::ShutDown);
         }
         if self.queue.hand_off(task) {
             return Ok(None);
         }
-        let refusal = match self.add_worker(task, Bound::Maximum) {
+        let refusal = match self.add_worker(task, terms.bound(Bound::Maximum)) {
             Ok(()) => return Ok(None),
             Err(Refusal::ShutDown) => return Err(Refusal::ShutDown),
             Err(refusal) => refusal,
         };
-        let Some(ticket) = self.queue.offer(task, min_capacity) else {
+        let Some(ticket) = self.queue.offer(task, terms.min_capacity) else {
             // A worker may have gone idle since the first try, and a synchronous queue has no other way in.
             return if self.queue.hand_off(task) {
                 Ok(None)
@@ -276,6 +293,7 @@ impl Pool {
     #[track_caller]
     fn has_free_slot(&self, ctl: Snapshot, bound: Bound) -> bool {
         self.limits.read(|limits| match bound {
+            Bound::First => ctl.workers() == 0,
             Bound::Core => ctl.workers() < limits.core,
             Bound::Maximum => ctl.workers() < limits.maximum,
         })

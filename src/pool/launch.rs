@@ -76,8 +76,7 @@ impl WorkerThread {
     /// Runs the worker on this thread, until it leaves the pool. Panics in tasks and hooks do not come out of it.
     pub fn run(mut self) {
         self.when_dropped = WhenDropped::Nothing;
-        // Never undone: the thread's destructors must not wait for the pool either, since `close` joins it.
-        sync::replace_thread_tag(self.pool.id.get());
+        self.pool.mark_this_thread_as_worker();
         self.pool.work(self.worker.clone());
         let retire = |registry: &mut Registry| registry.threads.retire(self.worker.number);
         sync::traced("retire", || self.pool.main.lock(retire).join());
@@ -273,7 +272,7 @@ impl Pool {
             .lock(|registry| registry.threads.deliver(worker.number, thread));
         self.launches.notify_all();
         if !has_thread {
-            self.serve(|| self.worker_thread(worker, WhenDropped::Nothing).run());
+            self.serve(|| self.work(worker.clone()));
         }
     }
 }

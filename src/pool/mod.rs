@@ -83,19 +83,28 @@ pub(crate) struct Pool {
     termination: WaitList,
 }
 
+/// Which of a thread's tags holds the pool that it is, or has been, a worker of.
+const WORKER_OF: usize = 0;
+/// Which holds the pool whose factory or termination hook it is in.
+const CALLED_BACK_BY: usize = 1;
+
 impl Pool {
+    /// Never undone: `close` joins the thread, so its thread-local destructors must not wait for the pool either.
+    fn mark_this_thread_as_worker(&self) {
+        sync::with_thread_tags(|tags| tags[WORKER_OF].set(self.id.get()));
+    }
+
     /// Whether waiting for this pool to end would be waiting for the calling thread itself.
     pub(crate) fn is_served_by_this_thread(&self) -> bool {
-        let tag = sync::replace_thread_tag(0);
-        sync::replace_thread_tag(tag);
-        tag == self.id.get()
+        sync::with_thread_tags(|tags| tags.iter().any(|tag| tag.get() == self.id.get()))
     }
 
     /// Runs a factory or hook, which must not unwind, as one of the pool's own threads.
     fn serve<R>(&self, callback: impl FnOnce() -> R) -> R {
-        let previous = sync::replace_thread_tag(self.id.get());
+        let swap_tag = |pool| sync::with_thread_tags(|tags| tags[CALLED_BACK_BY].replace(pool));
+        let previous = swap_tag(self.id.get());
         let result = callback();
-        sync::replace_thread_tag(previous);
+        swap_tag(previous);
         result
     }
 }

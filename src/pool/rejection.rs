@@ -5,7 +5,7 @@ use std::ops::ControlFlow::{Break, Continue};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::execute::{Admission, Refusal};
+use super::execute::{Admission, Refusal, Terms};
 use super::{Pool, PoolHandle, RejectReason, Rejected, RunState};
 use crate::queue::{Kind, Ticket};
 use crate::sync::{self, Instant, Opaque};
@@ -123,8 +123,14 @@ impl Pool {
                 return Err(Refusal::ShutDown);
             }
             // One task out for one in, even if the queue holds more than a lowered capacity.
-            let queued = self.discard_oldest().unwrap_or(0);
-            let admission = self.admit(task, queued);
+            let min_capacity = self.discard_oldest().unwrap_or(0);
+            let admission = self.admit(
+                task,
+                Terms {
+                    min_capacity,
+                    ..Terms::default()
+                },
+            );
             if self.is_final(&admission) {
                 return admission;
             }
@@ -134,20 +140,21 @@ impl Pool {
 
     /// Repeats the whole admission whenever something has changed that could let it succeed.
     fn block(self: &Arc<Self>, task: &mut Option<Task>, deadline: Instant) -> Outcome {
-        let attempt = |mut task, _| {
-            let admission = self.admit(&mut task, 0);
+        let attempt = |(mut task, mut terms): (_, Terms), _| {
+            let admission = self.admit(&mut task, terms);
             if self.is_final(&admission) {
-                Break((task, admission))
-            } else {
-                Continue(task)
+                return Break((task, admission));
             }
+            // Giving back the slot of a failed spawn is such a change too, so trying again would never sleep.
+            terms.shuns_spawning |= matches!(admission, Err(Refusal::SpawnFailed(_)));
+            Continue((task, terms))
         };
         // Each change wakes one submitter, who passes it on however it leaves: there may be room for more than one.
         let _baton = PassOn(self);
-        match self.room.retry(deadline, task.take(), attempt) {
+        match self.room.retry(deadline, (task.take(), Terms::default()), attempt) {
             Ok((mut task, admission)) => admission.map_err(|refusal| self.rejected(&mut task, refusal)),
-            Err((Wake::Interrupted, mut task)) => Err(self.hand_back(&mut task, RejectReason::Interrupted, None)),
-            Err((_, mut task)) => Err(self.rejected(&mut task, Refusal::AtLimit)),
+            Err((Wake::Interrupted, (mut task, _))) => Err(self.hand_back(&mut task, RejectReason::Interrupted, None)),
+            Err((_, (mut task, _))) => Err(self.rejected(&mut task, Refusal::AtLimit)),
         }
     }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::execute::{Bound, Refusal};
 use super::launch::Claim;
 use super::{Growth, Pool, RunState};
-use crate::queue::{Take, Taker};
+use crate::queue::{Kind, Take, Taker};
 use crate::sync;
 use crate::task::{Ending, Task};
 use crate::unwind;
@@ -86,7 +86,9 @@ impl Pool {
         if !matches!(ending, Ok(Ending::Returned)) {
             self.panicked.update(|count| Some(count + 1));
         }
-        let panic = ending.err();
+        let mut panic = ending.err();
+        // A scheduler wraps every task, as the JDK's does, so there a panic reaches no hook and costs no thread.
+        unwind::discard(panic.take_if(|_| matches!(self.queue.kind(), Kind::Delay)));
         // Called once, even if it panics (D10).
         let hook = self.settings.after_execute.as_ref();
         let hook_panic = hook.and_then(|hook| unwind::catch(|| hook(panic.as_deref())).err());

@@ -14,7 +14,8 @@ use crate::task::{Body, Promise, Task, TaskHandle};
 
 /// A reference to a scheduler, for tasks and other threads. It does not keep the scheduler open.
 ///
-/// It has the calls of [`PoolHandle`] as well.
+/// It has the calls of [`PoolHandle`] as well. Those that run a task schedule it with no delay, and a panic in it costs
+/// no thread and reaches no hook.
 #[derive(Clone)]
 pub struct SchedulerHandle {
     pub(super) pool: PoolHandle,
@@ -74,14 +75,6 @@ impl SchedulerHandle {
         task: impl FnMut() + Send + 'static,
     ) -> Result<ScheduledHandle<()>, ScheduleError> {
         self.start_periodic(initial_delay, Period::Delay(delay), task)
-    }
-
-    /// Schedules `task` with no delay and drops its handle. So a panic costs no thread, and no hook sees it.
-    ///
-    /// # Errors
-    /// As [`PoolHandle::execute`].
-    pub fn execute(&self, task: impl FnOnce() + Send + 'static) -> Result<(), Rejected> {
-        self.submit(task).map(drop)
     }
 
     /// Schedules `task` with no delay.

@@ -8,7 +8,6 @@ use crate::pool::RunState;
 use crate::queue::Ticket;
 use crate::sync::{self, Instant, Word};
 use crate::task::{Body, Ending, Listener, Promise, Status, Task, Timing};
-use crate::unwind;
 
 /// What a fixed-rate task does when a run ends after the next was due.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -87,7 +86,7 @@ impl Timer {
     /// Drops the task if it is queued, which cancels its handle.
     fn unschedule(&self) {
         let (rank, sequence) = (self.due().0, self.sequence);
-        unwind::discard(self.scheduler.pool.0.remove(Ticket { rank, sequence }));
+        self.scheduler.pool.0.discard(Ticket { rank, sequence });
     }
 
     /// Queues the next run of a periodic task.

@@ -265,7 +265,7 @@ pub fn now() -> Instant {
 
 checker::thread_local! {
     static SIGNAL: RefCell<Option<Arc<Signal>>> = RefCell::new(None);
-    static TAG: Cell<u64> = Cell::new(0);
+    static TAGS: [Cell<u64>; 2] = Default::default();
 }
 
 /// Gives access to the calling thread's signal. `None` once the thread's locals are being destroyed.
@@ -273,9 +273,9 @@ pub fn with_signal_slot<R>(access: impl FnOnce(&mut Option<Arc<Signal>>) -> R) -
     SIGNAL.try_with(|slot| access(&mut slot.borrow_mut())).ok()
 }
 
-/// Replaces a number that belongs to the calling thread and starts as zero.
-pub fn replace_thread_tag(tag: u64) -> u64 {
-    TAG.try_with(|slot| slot.replace(tag)).unwrap_or(0)
+/// Gives access to two numbers that belong to the calling thread and start as zero.
+pub fn with_thread_tags<R>(access: impl Fn(&[Cell<u64>; 2]) -> R) -> R {
+    TAGS.try_with(&access).unwrap_or_else(|_| access(&Default::default()))
 }
 
 /// Marks a call.

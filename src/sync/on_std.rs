@@ -197,7 +197,7 @@ pub fn now() -> Instant {
 thread_local! {
     static SIGNAL: RefCell<Option<Arc<Signal>>> = const { RefCell::new(None) };
     // Has no destructor, so it can still be read from other thread-locals' destructors.
-    static TAG: Cell<u64> = const { Cell::new(0) };
+    static TAGS: [Cell<u64>; 2] = const { [Cell::new(0), Cell::new(0)] };
     static SLEEP_OBSERVER: Cell<Option<SleepObserver>> = const { Cell::new(None) };
 }
 
@@ -215,9 +215,9 @@ pub fn with_signal_slot<R>(access: impl FnOnce(&mut Option<Arc<Signal>>) -> R) -
     SIGNAL.try_with(|slot| access(&mut slot.borrow_mut())).ok()
 }
 
-/// Replaces a number that belongs to the calling thread and starts as zero.
-pub fn replace_thread_tag(tag: u64) -> u64 {
-    TAG.replace(tag)
+/// Gives access to two numbers that belong to the calling thread and start as zero.
+pub fn with_thread_tags<R>(access: impl Fn(&[Cell<u64>; 2]) -> R) -> R {
+    TAGS.with(access)
 }
 
 /// Marks a call.

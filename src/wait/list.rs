@@ -70,7 +70,7 @@ impl WaitList {
         state: S,
         attempt: impl Fn(S, bool) -> ControlFlow<R, S>,
     ) -> Result<R, (Wake, S)> {
-        self.retry_with(|me| me.wait(deadline), state, attempt)
+        self.retry_with(Some(deadline), state, attempt)
     }
 
     /// Waits at most `timeout` for `condition`, which is told whether a notification has come. An interrupt counts only
@@ -92,14 +92,15 @@ impl WaitList {
     /// Waits for `condition`, whatever interrupts come.
     pub(crate) fn wait_uninterruptibly(&self, condition: impl Fn() -> bool) {
         if !condition() {
-            let waited = self.retry_with(Parker::wait_uninterruptibly, (), |(), _| break_if(condition()));
+            let waited = self.retry_with(None, (), |(), _| break_if(condition()));
             debug_assert!(waited.is_ok());
         }
     }
 
+    /// With no `deadline` at all, the wait ignores interrupts too.
     fn retry_with<S: Observable, R: Observable>(
         &self,
-        wait: impl Fn(&Parker) -> Wake,
+        deadline: Option<Instant>,
         state: S,
         attempt: impl Fn(S, bool) -> ControlFlow<R, S>,
     ) -> Result<R, (Wake, S)> {
@@ -110,7 +111,14 @@ impl WaitList {
                 Break(result) => return Break(Ok(result)),
                 Continue(state) => state,
             };
-            match place.sleep(&wait) {
+            // An unbroken run of notifications must not hide an interrupt or the deadline.
+            let wake = match deadline {
+                Some(_) if notified && me.clear_interrupt() => Wake::Interrupted,
+                Some(deadline) if notified && deadline.has_passed() => Wake::TimedOut,
+                Some(deadline) => place.sleep(|me| me.wait(deadline)),
+                None => place.sleep(Parker::wait_uninterruptibly),
+            };
+            match wake {
                 Wake::Notified => Continue((state, true)),
                 wake => Break(Err((wake, state))),
             }

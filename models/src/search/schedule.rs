@@ -222,7 +222,11 @@ impl Execution {
             _ => thread.history.fingerprint(),
         });
         let shared = mix(mix(self.memory.fingerprint(), self.ghost), self.expiries_left.into());
-        let state = threads.fold(shared, u64::wrapping_add);
+        let mut state = threads.fold(shared, u64::wrapping_add);
+        if plan.records_shared_states {
+            // Those include the last values of dropped objects, which must then tell states apart too.
+            state = mix(state, self.memory.changes());
+        }
         if plan.preemption_bound.is_none() {
             return state;
         }

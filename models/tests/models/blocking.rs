@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use surepool::internals::Parker;
 use surepool::{Builder, Queue, RejectionPolicy};
-use surepool_models::lab::{Does, Lab};
+use surepool_models::lab::{Does, Lab, flaky_factory};
 use surepool_models::search::{Latch, model};
 
 use crate::{sized, spawn_execute};
@@ -133,6 +133,23 @@ fn a_submitter_that_gives_up_passes_its_turn_on() {
             spawn_execute(&lab, "b", Does::Return);
             first_in_line.interrupt();
             lab.set_queue_capacity(2).unwrap();
+            lab.finish();
+        });
+}
+
+#[test]
+fn a_blocked_submitter_sleeps_when_no_thread_can_be_started() {
+    model("")
+        .prepared(FULL)
+        .must_reach(&["spawn failed", "a ran on a worker"])
+        .check(|| {
+            let (lab, gate) = full_pool();
+            lab.set_thread_factory(flaky_factory(|_| true));
+            lab.set_maximum_pool_size(2).unwrap();
+            lab.begin();
+            spawn_execute(&lab, "a", Does::Return);
+            lab.settle();
+            gate.open();
             lab.finish();
         });
 }
