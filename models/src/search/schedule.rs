@@ -183,10 +183,10 @@ impl Execution {
             return candidates;
         }
         if plan.records_shared_states && self.threads.iter().all(|thread| thread.locks.is_empty()) {
-            let is_at_rest = matches!(self.threads[0].next, Step::Quiesce) && self.can_proceed(0);
-            knowledge
-                .shared_states
-                .insert(mix(self.memory.changes(), if is_at_rest { self.ghost } else { 0 }));
+            knowledge.shared_states.insert(self.memory.changes());
+            if matches!(self.threads[0].next, Step::Quiesce) && self.can_proceed(0) {
+                knowledge.shared_states.insert(mix(self.memory.changes(), self.ghost));
+            }
         }
         let movable = (0..self.threads.len()).filter(|thread| self.can_move(*thread));
         knowledge.trail.extend(

@@ -38,11 +38,25 @@ fn shutdown_releases_a_blocked_submitter() {
             lab.shutdown();
             lab.finish();
         });
-    model("the worker makes room")
+    let both_answers = ["a rejected: ShutDown", "a accepted"];
+    model("the worker takes a task")
         .prepared(FULL)
-        .must_reach(&["a rejected: ShutDown", "a ran on a worker"])
+        .must_reach(&both_answers)
         .check(|| {
-            let (lab, gate) = full_pool();
+            let (lab, gate) = full_pool_whose_next_task_blocks();
+            lab.begin();
+            spawn_execute(&lab, "a", Does::Return);
+            gate.open();
+            lab.shutdown();
+            lab.finish();
+        });
+    model("the worker goes idle")
+        .prepared("one busy worker")
+        .must_reach(&both_answers)
+        .check(|| {
+            let lab = Lab::new(blocking(1, 1, Queue::synchronous()));
+            let gate = lab.gate(1);
+            lab.execute("busy", Does::WaitAt(gate)).unwrap();
             lab.begin();
             spawn_execute(&lab, "a", Does::Return);
             gate.open();
@@ -61,14 +75,19 @@ fn shutdown_releases_a_blocked_submitter() {
         });
 }
 
-/// The queued task blocks too, so only the take itself can tell the submitter of the room.
+/// Only the take itself can then tell a submitter of the room.
+fn full_pool_whose_next_task_blocks() -> (Lab, Latch) {
+    let lab = Lab::new(blocking(1, 1, Queue::bounded(1)));
+    let gate = lab.gate(1);
+    lab.execute("busy", Does::WaitAt(gate)).unwrap();
+    lab.execute("queued", Does::WaitAt(lab.gate(1))).unwrap();
+    (lab, gate)
+}
+
 #[test]
 fn a_take_admits_a_blocked_submitter() {
     model("").prepared(FULL).must_reach(&["a accepted"]).check(|| {
-        let lab = Lab::new(blocking(1, 1, Queue::bounded(1)));
-        let gate = lab.gate(1);
-        lab.execute("busy", Does::WaitAt(gate)).unwrap();
-        lab.execute("queued", Does::WaitAt(lab.gate(1))).unwrap();
+        let (lab, gate) = full_pool_whose_next_task_blocks();
         lab.begin();
         spawn_execute(&lab, "a", Does::Return);
         gate.open();
