@@ -1,7 +1,7 @@
 //! The seam through which the project's own models see every shared operation.
 
 use std::cell::Cell;
-use std::fmt::Debug;
+use std::fmt::{self, Debug};
 use std::hash::{Hash, Hasher};
 use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
 use std::sync::MutexGuard;
@@ -21,6 +21,15 @@ pub enum Name {
     },
     /// Any other word or lock.
     Other(&'static str),
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Signal { .. } => f.write_str("signal"),
+            Self::Other(name) => f.write_str(name),
+        }
+    }
 }
 
 /// A word or lock, as its monitor knows it.
@@ -80,7 +89,7 @@ pub trait Monitor {
     /// The running thread has learnt `value`.
     fn observe(&self, value: &dyn Value);
     /// The running thread enters a marked call.
-    fn enter(&self, name: &'static str);
+    fn enter(&self, name: &'static str, at: Site);
     /// The innermost marked call starts a round, knowing only `state`.
     fn begin_round(&self, state: &dyn Value);
     /// The innermost marked call ends. There is no result if it panicked.
@@ -134,8 +143,10 @@ impl Drop for Handle {
 pub(super) struct Frame(Option<&'static dyn Monitor>);
 
 impl Frame {
+    #[track_caller]
     pub(super) fn enter(name: &'static str) -> Self {
-        Self(installed().inspect(|monitor| monitor.enter(name)))
+        let at = Location::caller();
+        Self(installed().inspect(|monitor| monitor.enter(name, at)))
     }
 
     pub(super) fn begin_round(&self, state: &impl Observable) {

@@ -279,12 +279,14 @@ pub fn with_thread_tags<R>(access: impl Fn(&[Cell<u64>; 2]) -> R) -> R {
 }
 
 /// Marks a call.
+#[track_caller]
 pub fn traced<R: Observable>(name: &'static str, call: impl FnOnce() -> R) -> R {
     let frame = Frame::enter(name);
     frame.leave(call())
 }
 
 /// Marks a loop, whose rounds pass on nothing but `state`.
+#[track_caller]
 pub fn repeat<S: Observable, R: Observable>(
     name: &'static str,
     mut state: S,

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use surepool::internals::monitor::{Name, Site, Value};
+use surepool::internals::monitor::{Name, Object, Site, Value};
 
 /// A thread of a scenario.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -69,4 +69,24 @@ pub enum What<'a> {
     Spawn(ThreadName),
     Join(ThreadName),
     Exit,
+}
+
+/// What a replay tells its narrator about the running thread: the events, and what else a reader needs.
+#[derive(Clone, Copy)]
+pub(crate) enum Remark<'a> {
+    Event(&'a Event<'a>),
+    /// The next event is about this object.
+    Uses(Object),
+    Enters(&'static str, Site),
+    /// It goes through an open gate.
+    Passes(Site),
+    /// Why another thread runs next.
+    Stops(&'a str, Option<Site>),
+    Makes(Object),
+    MakesTask(u64),
+    NamesTasks(&'a str),
+    NamesThread(ThreadName, &'a str),
+    Note(&'a str),
+    BeginsExploring,
+    EndsExploring,
 }

@@ -1,15 +1,15 @@
-//! The monitor: carries out the sync layer's operations, each at the moment when the checker picks its thread.
+//! Runs one search's executions, a step at a time.
 
 use std::cell::{Cell, RefCell, RefMut};
-use std::panic::Location;
+use std::panic::{AssertUnwindSafe, Location, catch_unwind};
 
-use surepool::internals::monitor::{self, Digest, Monitor, Name, Object, Site, Value};
-use surepool::internals::{Instant, JoinHandle};
+use surepool::internals::JoinHandle;
+use surepool::internals::monitor::{self, Object, Site};
 
-use super::hash::{digest, digest_dyn};
-use super::run::{Failure, Knowledge, Plan, Verdict};
-use super::schedule::{Execution, Phase, Position, Step};
-use super::{Event, ThreadName, What, engine};
+use super::replay::Replay;
+use super::run::{Knowledge, Supervisor, sleep_for_ever};
+use super::schedule::{Choice, Execution, Phase, Step};
+use super::{Event, Failure, Plan, Remark, ThreadName, What, engine};
 
 /// No scenario comes near this many steps unless a thread spins.
 const STEP_LIMIT: u32 = 100_000;
@@ -21,7 +21,9 @@ pub(super) struct Machine {
     execution: RefCell<Execution>,
     pub(super) knowledge: RefCell<Knowledge>,
     pub(super) watchers: RefCell<Vec<Watcher>>,
-    verdict: Verdict,
+    pub(super) replay: Option<Replay>,
+    supervisor: Supervisor,
+    has_failed: Cell<bool>,
 }
 
 thread_local! {
@@ -30,13 +32,15 @@ thread_local! {
 
 impl Machine {
     /// Makes the machine of the calling thread, which is then good for one search.
-    pub(super) fn install(plan: Plan, knowledge: Knowledge, verdict: Verdict) -> &'static Self {
+    pub(super) fn install(plan: Plan, knowledge: Knowledge, replay: Option<Replay>, supervisor: Supervisor) -> &'static Self {
         let machine = Box::leak(Box::new(Self {
             plan,
             execution: RefCell::new(Execution::new()),
             knowledge: RefCell::new(knowledge),
             watchers: RefCell::default(),
-            verdict,
+            replay,
+            supervisor,
+            has_failed: Cell::new(false),
         }));
         CURRENT.set(Some(machine));
         monitor::install(machine);
@@ -52,16 +56,19 @@ impl Machine {
     }
 
     pub(super) fn execution(&self) -> RefMut<'_, Execution> {
+        if self.has_failed.get() {
+            sleep_for_ever();
+        }
         self.execution.borrow_mut()
     }
 
     /// Runs the scenario once, as the checker's main thread.
     pub(super) fn execute(&self, scenario: &dyn Fn()) {
-        self.knowledge.borrow_mut().executions += 1;
+        self.supervisor.begin_execution(&mut self.knowledge.borrow_mut());
         *self.execution() = Execution::new();
         self.execution()
             .add_thread(ThreadName::Caller(0), engine::current_thread(), &self.plan);
-        scenario();
+        self.run_thread(scenario);
         self.step(Step::Quiesce, Location::caller());
         if self.execution().threads[1..]
             .iter()
@@ -72,27 +79,37 @@ impl Machine {
         self.watchers.take();
     }
 
+    /// Keeps a panic from the checker. The hook has reported it already, unless it came from `resume_unwind`.
+    fn run_thread(&self, body: impl FnOnce()) {
+        if catch_unwind(AssertUnwindSafe(body)).is_err() {
+            self.fail("assertion", "a panic ended one of the threads".to_owned());
+        }
+    }
+
     /// Ends the search.
     pub(super) fn fail(&self, guarantee: &'static str, message: String) -> ! {
-        let (threads, schedule, preemptions) = self.execution.try_borrow().map_or_else(
+        self.report(guarantee, message);
+        sleep_for_ever()
+    }
+
+    /// Gives the search its verdict. It ends at the next use of the machine.
+    pub(super) fn report(&self, guarantee: &'static str, message: String) {
+        if self.has_failed.replace(true) {
+            return;
+        }
+        let (threads, turns, preemptions) = self.execution.try_borrow().map_or_else(
             |_| Default::default(),
-            |execution| {
-                (
-                    execution.describe_threads(),
-                    execution.picks.clone(),
-                    execution.preemptions,
-                )
-            },
+            |execution| (execution.describe_threads(), execution.turns.clone(), execution.preemptions),
         );
-        let plan = self.plan.clone();
-        self.verdict.abandon(Err(Box::new(Failure {
+        let (plan, expiries) = (self.plan.clone(), self.plan.expiries);
+        self.supervisor.report(Failure {
             guarantee,
             message,
             threads,
-            schedule,
+            schedule: super::Schedule { expiries, turns },
             preemptions,
             plan,
-        })))
+        });
     }
 
     /// Returns when the running thread is to take `step`.
@@ -110,7 +127,7 @@ impl Machine {
         let is_spinning = execution.steps > STEP_LIMIT;
         let may_preempt =
             execution.phase == Phase::Exploring && self.plan.preemption_bound != Some(execution.preemptions);
-        let goes_on = execution.can_proceed(me) && (merges || !may_preempt);
+        let goes_on = execution.can_proceed(me) && (merges || !may_preempt) && self.replay.is_none();
         drop(execution);
 
         if is_spinning {
@@ -122,68 +139,53 @@ impl Machine {
         }
         let mut execution = self.execution();
         execution.me().next = Step::Free;
+        execution.count_step();
         if let Step::AwaitZero(word) = step {
             execution.memory.read(word);
+            drop(execution);
+            self.narrate(Remark::Passes(at));
         }
     }
 
-    /// Brings the threads that may be picked, and no others, to where the checker picks.
+    /// Decides which threads the checker may pick next.
     fn offer_choice(&self) {
         let mut execution = self.execution();
         if !(0..execution.threads.len()).any(|thread| execution.can_move(thread)) {
             drop(execution);
             self.fail("deadlock", "no thread can move".to_owned());
         }
-        execution.candidates = None;
-        if execution.phase == Phase::Exploring && self.plan.is_systematic() {
+        execution.choice = Choice::Any;
+        if let Some(replay) = &self.replay {
+            execution.choice = Choice::Only(replay.next_thread(&execution));
+        } else if execution.phase == Phase::Exploring && self.plan.is_systematic() {
             let candidates = execution.choose_candidates(&self.plan, &mut self.knowledge.borrow_mut());
             if candidates.is_empty() {
                 execution.phase = Phase::Pruned;
                 engine::prune();
             } else {
-                execution.candidates = Some(candidates);
+                execution.choice = Choice::Among(candidates);
             }
         }
-        let is_choice = execution.candidates.is_some();
-        let is_unwanted = |thread| !execution.may_be_picked(thread);
-        let must_clear = is_choice
-            && (execution.is_another(Position::Ready, is_unwanted)
-                || execution.is_another(Position::Arriving, is_unwanted));
-        execution.is_clearing_the_turn = must_clear;
         drop(execution);
-
-        let is_anyone = |position| self.execution().is_another(position, |_| true);
-        if must_clear {
-            engine::clear_the_turn(&|| is_anyone(Position::Ready) || is_anyone(Position::Arriving));
-            self.execution().is_clearing_the_turn = false;
-        }
-        let threads = self.execution().threads.len();
-        for index in 0..threads {
-            let mut execution = self.execution();
-            if execution.threads[index].position == Position::Parked && execution.may_be_picked(index) {
-                execution.threads[index].position = Position::Arriving;
-                let thread = execution.threads[index].handle.clone();
-                drop(execution);
-                thread.unpark();
-            }
-        }
-        engine::gather(&|| is_choice && is_anyone(Position::Arriving));
+        engine::offer_turn(self);
     }
 
     fn await_pick(&self, me: usize, is_new: bool) {
-        let mut must_park = !is_new && !self.execution().may_be_picked(me);
-        loop {
-            if must_park {
-                self.execution().threads[me].position = Position::Parked;
-                engine::park(&|| self.execution().threads[me].position != Position::Parked);
-            }
-            self.execution().threads[me].position = Position::Ready;
-            engine::await_turn();
-            let mut execution = self.execution();
-            if !execution.is_clearing_the_turn && execution.may_be_picked(me) {
-                return execution.record_pick(me, &self.plan, &mut self.knowledge.borrow_mut());
-            }
-            must_park = true;
+        engine::await_turn(self, me, is_new);
+        if self.replay.is_some() {
+            self.narrate_switch(me);
+        }
+        self.execution().record_pick(me, &mut self.knowledge.borrow_mut());
+    }
+
+    fn narrate_switch(&self, next: usize) {
+        let execution = self.execution();
+        let previous = &execution.threads[execution.running];
+        let has_nothing_to_do = matches!(previous.next, Step::Quiesce | Step::Never);
+        if next != execution.running && !has_nothing_to_do {
+            let (why, at) = (execution.describe(execution.running), previous.site);
+            drop(execution);
+            self.narrate(Remark::Stops(&why, at));
         }
     }
 
@@ -195,11 +197,12 @@ impl Machine {
                 format!("the checker runs at most {index} threads"),
             );
         }
-        let thread = engine::spawn(move || {
+        let thread = engine::spawn(index, move || {
             let machine = Machine::current();
             machine.await_pick(index, true);
             machine.execution().me().may_merge = true;
-            body();
+            machine.execution().count_step();
+            machine.run_thread(body);
             machine.emit(What::Exit);
             machine.execution().me().next = Step::Never;
             machine.offer_choice();
@@ -209,21 +212,19 @@ impl Machine {
         thread
     }
 
-    fn write_word(&self, word: Object, value: u64) {
-        let is_explored = matches!(self.execution().phase, Phase::Exploring | Phase::Pruned);
-        let is_change = self.execution().memory.get(word).value != value;
-        if is_explored && is_change && self.is_taken_as_constant(word) {
-            // Reads of it have had no scheduling point so far, so the search has to be made again.
-            self.knowledge.borrow_mut().new_variables.insert(word.identity);
+    pub(super) fn narrate(&self, remark: Remark<'_>) {
+        if let Some(replay) = &self.replay {
+            let thread = self.execution().me().name;
+            replay.narrate(thread, remark);
         }
-        self.execution().memory.write(word, value);
     }
 
-    fn is_taken_as_constant(&self, word: Object) -> bool {
-        self.plan.skips_constant_reads() && !self.knowledge.borrow().variables.contains(&word.identity)
+    pub(super) fn emit_about(&self, object: Object, what: What<'_>) {
+        self.narrate(Remark::Uses(object));
+        self.emit(what);
     }
 
-    fn emit(&self, what: What<'_>) {
+    pub(super) fn emit(&self, what: What<'_>) {
         let mut execution = self.execution();
         let me = execution.me();
         let event = Event {
@@ -233,170 +234,12 @@ impl Machine {
             what,
         };
         drop(execution);
+        self.narrate(Remark::Event(&event));
         self.watchers
             .borrow_mut()
             .iter_mut()
             .for_each(|watcher| watcher(&event));
     }
 
-    fn name_of(&self, object: Object) -> Name {
-        self.execution().memory.get(object).name
-    }
-
-    /// Merged steps would hide a deadlock between two locks, so their order is checked instead.
-    fn check_lock_order(&self, lock: Name) {
-        let held = self.execution().me().locks.last().copied();
-        if let Some(outer) = held.map(|outer| self.name_of(outer)) {
-            if !self.knowledge.borrow_mut().add_lock_order(outer, lock) {
-                self.fail("deadlock", format!("{outer:?} and {lock:?} are locked in both orders"));
-            }
-        }
-    }
 }
 
-impl Monitor for Machine {
-    fn fresh_identity(&self) -> u64 {
-        self.execution().fresh_identity()
-    }
-
-    fn create(&self, name: Name, value: u64) -> Object {
-        let mut execution = self.execution();
-        let identity = match name {
-            Name::Signal { worker: Some(_) } => digest(&name),
-            Name::Signal { worker: None } => digest(&(name, execution.me().name)),
-            Name::Other(_) => digest(&(name, execution.fresh_identity())),
-        };
-        execution.memory.create(name, identity, value)
-    }
-
-    fn create_lock(&self, name: &'static str, data: &dyn Digest) -> Object {
-        self.create(Name::Other(name), digest_dyn(data))
-    }
-
-    fn destroy(&self, object: Object) {
-        self.execution().memory.destroy(object);
-    }
-
-    fn read(&self, word: Object, at: Site) -> u64 {
-        if self.is_taken_as_constant(word) {
-            self.execution().me().site = Some(at);
-        } else {
-            self.step(Step::Free, at);
-        }
-        let value = self.execution().memory.read(word);
-        self.emit(What::Read {
-            word: self.name_of(word),
-            value,
-        });
-        value
-    }
-
-    fn update(&self, word: Object, change: &dyn Fn(u64) -> Option<u64>, at: Site) -> Result<u64, u64> {
-        self.step(Step::Free, at);
-        let before = self.execution().memory.read(word);
-        let after = change(before);
-        if let Some(after) = after {
-            self.write_word(word, after);
-        }
-        self.emit(What::Update {
-            word: self.name_of(word),
-            before,
-            after,
-        });
-        after.map(|_| before).ok_or(before)
-    }
-
-    fn take(&self, signal: Object, bits: u64, deadline: Instant, at: Site) -> u64 {
-        self.step(Step::Take { signal, bits, deadline }, at);
-        let mut execution = self.execution();
-        let clock = execution.clock;
-        let (value, now) = (execution.memory.read(signal), Instant(execution.memory.read(clock)));
-        drop(execution);
-        if value & bits != 0 {
-            self.write_word(signal, value & !bits);
-        } else if deadline > now {
-            self.execution().expiries_left -= 1;
-            self.write_word(clock, deadline.0);
-        }
-        self.emit(What::Woke {
-            word: self.name_of(signal),
-            bits: value & bits,
-        });
-        value & bits
-    }
-
-    fn now(&self, at: Site) -> Instant {
-        let clock = self.execution().clock;
-        Instant(self.read(clock, at))
-    }
-
-    fn lock(&self, lock: Object, at: Site) {
-        let name = self.name_of(lock);
-        self.check_lock_order(name);
-        self.step(Step::Lock(lock), at);
-        let mut execution = self.execution();
-        let (data, me) = (execution.memory.read(lock), execution.running);
-        execution.memory.set_holder(lock, Some(me));
-        let thread = execution.me();
-        thread.history.enter(None);
-        thread.history.add(data);
-        thread.locks.push(lock);
-        thread.may_merge = true;
-        drop(execution);
-        self.emit(What::Lock { lock: name });
-    }
-
-    fn unlock(&self, lock: Object, data: &dyn Digest, result: Option<&dyn Value>) {
-        let mut execution = self.execution();
-        execution.memory.write(lock, digest_dyn(data));
-        execution.memory.set_holder(lock, None);
-        let thread = execution.me();
-        thread.history.leave(result.map(|result| digest_dyn(result)));
-        thread.locks.pop();
-        thread.may_merge = false;
-        drop(execution);
-        self.emit(What::Unlock {
-            lock: self.name_of(lock),
-            result,
-        });
-    }
-
-    fn spawn_worker(&self, number: u64, body: Box<dyn FnOnce() + Send>) -> JoinHandle {
-        self.spawn(ThreadName::Worker(number), body)
-    }
-
-    fn join(&self, thread: JoinHandle, at: Site) {
-        let is_target = |other: &super::schedule::Thread| other.handle.id() == thread.thread().id();
-        let index = self
-            .execution()
-            .threads
-            .iter()
-            .position(is_target)
-            .expect("a model's threads are all known");
-        self.step(Step::Join(index), at);
-        let name = self.execution().threads[index].name;
-        self.emit(What::Join(name));
-    }
-
-    fn observe(&self, value: &dyn Value) {
-        self.execution().me().history.add(digest_dyn(value));
-    }
-
-    fn enter(&self, name: &'static str) {
-        self.execution().me().history.enter(Some(name));
-        self.emit(What::Enter);
-    }
-
-    fn begin_round(&self, state: &dyn Value) {
-        self.execution().me().history.begin_round(digest_dyn(state));
-        self.emit(What::Round { state });
-    }
-
-    fn leave(&self, result: Option<&dyn Value>) {
-        self.emit(What::Leave { result });
-        self.execution()
-            .me()
-            .history
-            .leave(result.map(|result| digest_dyn(result)));
-    }
-}

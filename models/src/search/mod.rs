@@ -13,16 +13,24 @@ mod isolate;
 mod machine;
 mod memory;
 mod model;
+mod operations;
+mod outcome;
+mod plan;
+mod replay;
 mod run;
 mod scenario;
 mod schedule;
 mod trail;
 
+pub(crate) use event::Remark;
 pub use event::{Event, ThreadName, What};
 pub use hash::digest;
 pub use model::{Model, model, say};
-pub use run::{Failure, Plan, Reductions, Report, Scenario, Strategy};
+pub use outcome::{Failure, Progress, Report, Stop};
+pub use plan::{Plan, Reductions, Strategy};
+pub use replay::{BadSchedule, Schedule, Turn};
+pub use run::Scenario;
 pub use scenario::{
-    Latch, advance_clock, begin_exploring, end_exploring, fail, learn, live_threads, peek_clock, quiesce, reached,
+    Latch, advance_clock, begin_exploring, end_exploring, fail, learn, live_threads, name_tasks, name_thread, note, peek_clock, quiesce, reached,
     set_ghost_state, spawn, this_thread, watch,
 };

@@ -3,7 +3,7 @@
 //! Before each step a thread locks and unlocks one loom mutex, the turn. So to loom every two steps conflict, and it
 //! tries every waiting thread at every point. Its own reduction is not used, since that is unsound once runs are cut off.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use loom::sync::Mutex;
@@ -12,15 +12,40 @@ pub(super) use loom::thread::Thread;
 use surepool::JoinHandle;
 
 use super::Strategy;
+use super::machine::Machine;
+use super::schedule::{Choice, Execution};
 
 pub(super) const MAX_THREADS: usize = loom::MAX_THREADS;
+/// A replay never begins exploring, so loom runs it once.
+pub(super) const ONE_EXECUTION: Strategy = Strategy::Systematic;
+
+/// Where a thread is, as loom sees it.
+#[derive(Clone, Copy, PartialEq)]
+enum Position {
+    /// Running, or waiting for the turn.
+    Ready,
+    Parked,
+    /// Unparked or spawned, and not yet waiting for the turn.
+    Arriving,
+}
 
 thread_local! {
+    static POSITIONS: [Cell<Position>; MAX_THREADS] = const { [const { Cell::new(Position::Ready) }; MAX_THREADS] };
+    /// Threads that get the turn now are to park, so that loom no longer sees them.
+    static IS_CLEARING_THE_TURN: Cell<bool> = const { Cell::new(false) };
     static TURN: RefCell<Option<Rc<Mutex<()>>>> = const { RefCell::new(None) };
 }
 
 fn turn() -> Rc<Mutex<()>> {
     TURN.with_borrow(Clone::clone).expect("an execution is under way")
+}
+
+fn position(thread: usize) -> Position {
+    POSITIONS.with(|positions| positions[thread].get())
+}
+
+fn set_position(thread: usize, position: Position) {
+    POSITIONS.with(|positions| positions[thread].set(position));
 }
 
 /// The strategies that make up a model's check.
@@ -50,7 +75,8 @@ pub(super) fn current_thread() -> Thread {
     thread::current()
 }
 
-pub(super) fn spawn(body: impl FnOnce() + Send + 'static) -> JoinHandle {
+pub(super) fn spawn(index: usize, body: impl FnOnce() + Send + 'static) -> JoinHandle {
+    set_position(index, Position::Arriving);
     thread::Builder::new()
         .stack_size(0x8000)
         .spawn(body)
@@ -65,33 +91,65 @@ pub(super) fn prune() {
     loom::skip_branch();
 }
 
-pub(super) fn await_turn() {
-    drop(turn().lock());
+/// Brings the threads that may be picked, and no others, to where loom picks.
+pub(super) fn offer_turn(machine: &Machine) {
+    let execution = machine.execution();
+    let is_choice = matches!(execution.choice, Choice::Among(_));
+    let is_in_the_way = |thread| position(thread) != Position::Parked && !execution.may_be_picked(thread);
+    let must_clear = is_choice && is_another(&execution, is_in_the_way);
+    drop(execution);
+    if must_clear {
+        IS_CLEARING_THE_TURN.set(true);
+        let_others_run(|| is_another(&machine.execution(), |thread| position(thread) != Position::Parked));
+        IS_CLEARING_THE_TURN.set(false);
+    }
+
+    let execution = machine.execution();
+    for (index, thread) in execution.threads.iter().enumerate() {
+        if position(index) == Position::Parked && execution.may_be_picked(index) {
+            set_position(index, Position::Arriving);
+            thread.handle.unpark();
+        }
+    }
+    drop(execution);
+
+    // loom considers only the threads that are already waiting for the turn.
+    let is_anyone_arriving = || is_another(&machine.execution(), |thread| position(thread) == Position::Arriving);
+    if is_choice && is_anyone_arriving() {
+        let_others_run(is_anyone_arriving);
+    }
 }
 
-pub(super) fn park(_is_unparked: &dyn Fn() -> bool) {
-    thread::park();
+/// Returns when loom has picked this thread.
+pub(super) fn await_turn(machine: &Machine, me: usize, is_new: bool) {
+    let mut must_park = !is_new && !machine.execution().may_be_picked(me);
+    loop {
+        if must_park {
+            set_position(me, Position::Parked);
+            thread::park();
+        }
+        set_position(me, Position::Ready);
+        drop(turn().lock());
+        if !IS_CLEARING_THE_TURN.get() && machine.execution().may_be_picked(me) {
+            return;
+        }
+        must_park = true;
+    }
 }
 
-/// Lets the other threads run, as no part of the search, until they have all parked.
-pub(super) fn clear_the_turn(is_anyone_left: &dyn Fn() -> bool) {
+/// Whether `holds` is true of a live thread other than the running one.
+fn is_another(execution: &Execution, holds: impl Fn(usize) -> bool) -> bool {
+    (0..execution.threads.len()).any(|thread| thread != execution.running && !execution.has_ended(thread) && holds(thread))
+}
+
+/// Lets the other threads run, as no part of the search, up to the turn or, while that is being cleared, until they park.
+fn let_others_run(is_anyone_left: impl Fn() -> bool) {
     loom::stop_exploring();
+    let turn = turn();
+    let held = (!IS_CLEARING_THE_TURN.get()).then(|| turn.lock());
     while is_anyone_left() {
         thread::yield_now();
     }
+    drop(held);
     loom::explore();
-}
-
-/// Lets the threads just unparked run up to the turn. loom considers only those that are already waiting there.
-pub(super) fn gather(is_anyone_arriving: &dyn Fn() -> bool) {
-    if is_anyone_arriving() {
-        loom::stop_exploring();
-        let turn = turn();
-        let held = turn.lock();
-        while is_anyone_arriving() {
-            thread::yield_now();
-        }
-        drop(held);
-        loom::explore();
-    }
 }

@@ -3,19 +3,22 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use shuttle::scheduler::{PctScheduler, RandomScheduler};
+use shuttle::scheduler::{PctScheduler, RandomScheduler, Schedule, Scheduler, Task, TaskId};
 use shuttle::thread;
 pub(super) use shuttle::thread::Thread;
 use shuttle::{Config, FailurePersistence, MaxSteps, Runner};
 use surepool::JoinHandle;
 
 use super::Strategy;
+use super::machine::Machine;
+use super::schedule::Phase;
 
 pub(super) const MAX_THREADS: usize = 256;
+pub(super) const ONE_EXECUTION: Strategy = Strategy::Random { seed: 0, runs: 1 };
 
 thread_local! {
-    /// shuttle can switch threads inside `spawn` and `unpark`, in the middle of a step. The others then stand back.
-    static IS_MID_STEP: Cell<bool> = const { Cell::new(true) };
+    /// The running thread is between two steps, or has ended.
+    static IS_TURN_OFFERED: Cell<bool> = const { Cell::new(false) };
 }
 
 fn setting(name: &str, default: u64) -> u64 {
@@ -37,24 +40,66 @@ pub(super) fn run(strategy: Strategy, execute: impl Fn() + Send + Sync + 'static
     config.failure_persistence = FailurePersistence::None;
     config.max_steps = MaxSteps::None;
     config.stack_size = 0x4_0000;
-    let execute = move || {
-        IS_MID_STEP.set(true);
-        execute();
+    let scheduler: Box<dyn Scheduler + Send> = match strategy {
+        Strategy::Random { seed, runs } => Box::new(RandomScheduler::new_from_seed(seed, runs)),
+        Strategy::Pct { seed, runs, depth } => Box::new(PctScheduler::new_from_seed(seed, depth, runs)),
+        Strategy::Systematic => Machine::current().fail("plan", "a systematic search needs --cfg loom".to_owned()),
     };
-    match strategy {
-        Strategy::Random { seed, runs } => Runner::new(RandomScheduler::new_from_seed(seed, runs), config).run(execute),
-        Strategy::Pct { seed, runs, depth } => {
-            Runner::new(PctScheduler::new_from_seed(seed, depth, runs), config).run(execute)
+    let has_chosen = matches!(strategy, Strategy::Random { .. }).then_some(true);
+    Runner::new(BetweenSteps { scheduler, has_chosen }, config).run(execute);
+}
+
+/// Asks `scheduler` only between steps, and only about threads that can move. To shuttle no thread is ever blocked, and
+/// it offers switches of its own, as inside `spawn`.
+struct BetweenSteps {
+    scheduler: Box<dyn Scheduler + Send>,
+    /// For PCT, whether there has been more than one thread to pick from. `None` before its first execution.
+    has_chosen: Option<bool>,
+}
+
+impl Scheduler for BetweenSteps {
+    fn new_execution(&mut self) -> Option<Schedule> {
+        // A scenario that offers no choice has only one execution, and PCT refuses to go on with it.
+        if self.has_chosen == Some(false) {
+            return None;
         }
-        Strategy::Systematic => panic!("a systematic search needs --cfg loom"),
-    };
+        self.has_chosen.get_or_insert(false);
+        IS_TURN_OFFERED.set(false);
+        self.scheduler.new_execution()
+    }
+
+    fn next_task(&mut self, live: &[&Task], current: Option<TaskId>, _is_yielding: bool) -> Option<TaskId> {
+        let Some(current) = current else {
+            return Some(live[0].id());
+        };
+        if !IS_TURN_OFFERED.get() {
+            return Some(current);
+        }
+        let execution = Machine::current().execution();
+        if execution.has_ended(current.into()) && live.iter().any(|task| task.id() == current) {
+            return Some(current);
+        }
+        IS_TURN_OFFERED.set(false);
+        let mut movable = live.to_vec();
+        movable.retain(|task| execution.may_be_picked(task.id().into()));
+        if movable.len() > 1 && execution.phase != Phase::Exploring {
+            return Some(execution.default_thread().into());
+        }
+        self.has_chosen = self.has_chosen.max(Some(movable.len() > 1));
+        self.scheduler.next_task(&movable, Some(current), false)
+    }
+
+    fn next_u64(&mut self) -> u64 {
+        self.scheduler.next_u64()
+    }
 }
 
 pub(super) fn current_thread() -> Thread {
     thread::current()
 }
 
-pub(super) fn spawn(body: impl FnOnce() + Send + 'static) -> JoinHandle {
+/// shuttle numbers its threads as the machine does.
+pub(super) fn spawn(_index: usize, body: impl FnOnce() + Send + 'static) -> JoinHandle {
     thread::spawn(body)
 }
 
@@ -62,25 +107,14 @@ pub(super) fn begin_exploring() {}
 
 pub(super) fn prune() {}
 
-pub(super) fn await_turn() {
-    thread::sleep(Duration::ZERO);
-    while IS_MID_STEP.get() {
-        thread::yield_now();
+pub(super) fn offer_turn(_: &Machine) {
+    IS_TURN_OFFERED.set(true);
+}
+
+/// Returns when shuttle has picked this thread. A new one first runs when it is picked.
+pub(super) fn await_turn(_: &Machine, _me: usize, is_new: bool) {
+    if !is_new {
+        // Unlike a yield, this does not cost the thread its priority under PCT.
+        thread::sleep(Duration::ZERO);
     }
-    IS_MID_STEP.set(true);
-}
-
-pub(super) fn park(is_unparked: &dyn Fn() -> bool) {
-    IS_MID_STEP.set(false);
-    while !is_unparked() {
-        thread::park();
-    }
-}
-
-pub(super) fn clear_the_turn(_: &dyn Fn() -> bool) {
-    unreachable!("a random search hides no thread from the checker");
-}
-
-pub(super) fn gather(_: &dyn Fn() -> bool) {
-    IS_MID_STEP.set(false);
 }

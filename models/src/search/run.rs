@@ -1,111 +1,48 @@
-//! One search, on a thread of its own, and what comes of it.
+//! One search, on a thread of its own.
 
 use std::collections::{BTreeSet, HashSet};
 use std::hash::BuildHasherDefault;
-use std::sync::mpsc::{Sender, channel};
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Once};
-use std::{fmt, panic, thread};
+use std::time::Instant;
+use std::{panic, thread};
 
 use surepool::internals::monitor::Name;
 
 use super::hash::Fingerprint;
 use super::machine::Machine;
+use super::replay::Replay;
 use super::trail::Trail;
-use super::{ThreadName, engine};
+use super::{Failure, Plan, Progress, Report, Stop, engine};
 
 /// Runs once per execution, as the main thread.
 pub type Scenario = Arc<dyn Fn() + Send + Sync>;
 
-/// How schedules are chosen.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Strategy {
-    /// All of them, on loom.
-    Systematic,
-    /// Uniformly at random, on shuttle.
-    Random { seed: u64, runs: usize },
-    /// By random priorities with `depth - 1` changes, on shuttle.
-    Pct { seed: u64, runs: usize, depth: usize },
-}
-
-/// The ways in which a search saves work. None loses a state, which `tests/models/reductions.rs` checks.
-#[derive(Clone, Copy, Debug)]
-pub struct Reductions {
-    /// A run that reaches a known state explores no further.
-    pub cache_states: bool,
-    /// A step is not tried again after steps that it commutes with. Not used under a preemption bound.
-    pub sleep_sets: bool,
-    /// A thread remembers only the result of a marked call or critical section.
-    pub collapse_histories: bool,
-    /// There is no switch between taking a lock, or starting, and the thread's next step.
-    pub merge_steps: bool,
-    /// There is no switch before reading a word that no execution changes.
-    pub skip_constant_reads: bool,
-}
-
-impl Reductions {
-    pub const ALL: Self = Self::all(true);
-    pub const NONE: Self = Self::all(false);
-
-    const fn all(on: bool) -> Self {
-        Self {
-            cache_states: on,
-            sleep_sets: on,
-            collapse_histories: on,
-            merge_steps: on,
-            skip_constant_reads: on,
-        }
-    }
-}
-
-/// What to search, and how.
-#[derive(Clone, Debug)]
-pub struct Plan {
-    pub strategy: Strategy,
-    /// The most switches away from a thread that could have gone on.
-    pub preemption_bound: Option<u32>,
-    /// How many timed waits may expire, each at any point.
-    pub expiries: u32,
-    pub reductions: Reductions,
-    /// Whether to fill [`Report::shared_states`].
-    pub records_shared_states: bool,
-}
+/// How many executions pass between two reports of progress.
+const REPORT_INTERVAL: u64 = 1_000;
 
 impl Plan {
-    /// With no bound, no expiry and every reduction.
-    pub fn new(strategy: Strategy) -> Self {
-        Self {
-            strategy,
-            preemption_bound: None,
-            expiries: 0,
-            reductions: Reductions::ALL,
-            records_shared_states: false,
-        }
-    }
-
-    pub(super) fn is_systematic(&self) -> bool {
-        self.strategy == Strategy::Systematic
-    }
-
-    pub(super) fn caches_states(&self) -> bool {
-        self.is_systematic() && self.reductions.cache_states
-    }
-
-    pub(super) fn uses_sleep_sets(&self) -> bool {
-        self.reductions.sleep_sets && self.preemption_bound.is_none()
-    }
-
-    pub(super) fn skips_constant_reads(&self) -> bool {
-        self.is_systematic() && self.reductions.skip_constant_reads
-    }
-
     /// Runs the search to its end.
     ///
     /// # Errors
     /// The first execution that breaks a guarantee.
     pub fn search(&self, scenario: &Scenario) -> Result<Report, Box<Failure>> {
+        self.search_while(scenario, |_| true).map_err(Stop::into_failure)
+    }
+
+    /// Like [`Plan::search`], asking `keep_going` on the calling thread after every thousand executions.
+    ///
+    /// # Errors
+    /// The first execution that breaks a guarantee, or how far the search had come when it was told to stop.
+    pub fn search_while(
+        &self,
+        scenario: &Scenario,
+        mut keep_going: impl FnMut(&Progress) -> bool,
+    ) -> Result<Report, Stop> {
         // Small bounds first: they are quick, find most faults with few preemptions, and show which words change.
         let warm_up =
             (0..3).filter(|bound| self.caches_states() && self.preemption_bound.is_none_or(|own| *bound < own));
+        let (start, mut earlier) = (Instant::now(), Progress::default());
         let mut knowledge = Knowledge::default();
         for preemption_bound in warm_up.map(Some).chain([self.preemption_bound]) {
             let plan = Self {
@@ -113,31 +50,37 @@ impl Plan {
                 ..self.clone()
             };
             loop {
-                knowledge = plan.search_once(scenario, knowledge.variables)?;
+                knowledge = plan.search_once(scenario, knowledge.variables, None, &mut |progress| {
+                    progress.executions += earlier.executions;
+                    progress.reached.extend(earlier.reached.iter().cloned());
+                    (progress.elapsed, progress.cleared_bound) = (start.elapsed(), earlier.cleared_bound);
+                    keep_going(progress)
+                })?;
+                earlier.executions += knowledge.executions;
+                earlier.reached.extend(knowledge.reached.iter().cloned());
                 if knowledge.new_variables.is_empty() {
                     break;
                 }
                 knowledge.variables.extend(&knowledge.new_variables);
             }
+            earlier.cleared_bound = preemption_bound;
         }
-        let Knowledge {
-            executions,
-            trail,
-            reached,
-            shared_states,
-            ..
-        } = knowledge;
         Ok(Report {
-            executions,
-            states: trail.state_count(),
-            reached,
-            shared_states,
+            executions: knowledge.executions,
+            states: knowledge.trail.state_count(),
+            reached: knowledge.reached,
+            shared_states: knowledge.shared_states,
         })
     }
 
-    fn search_once(&self, scenario: &Scenario, variables: FingerprintSet) -> Result<Knowledge, Box<Failure>> {
-        report_panics_as_failures();
-        let (sender, verdict) = channel();
+    pub(super) fn search_once(
+        &self,
+        scenario: &Scenario,
+        variables: FingerprintSet,
+        replay: Option<Replay>,
+        keep_going: &mut dyn FnMut(&mut Progress) -> bool,
+    ) -> Result<Knowledge, Stop> {
+        let ((reporter, reports), (permit, permits)) = (channel(), channel());
         let (plan, scenario) = (self.clone(), scenario.clone());
         thread::spawn(move || {
             let strategy = plan.strategy;
@@ -145,11 +88,35 @@ impl Plan {
                 variables,
                 ..Knowledge::default()
             };
-            let machine = Machine::install(plan, knowledge, Verdict(sender.clone()));
-            engine::run(strategy, move || Machine::current().execute(&*scenario));
-            sender.send(Ok(machine.knowledge.take())).ok();
+            let supervisor = Supervisor(reporter.clone(), permits);
+            let machine = Machine::install(plan, knowledge, replay, supervisor);
+            engine::run(strategy, move || {
+                // Not earlier, since shuttle installs a hook of its own, which this one has to come before.
+                report_panics_as_failures();
+                Machine::current().execute(&*scenario);
+            });
+            reporter.send(Message::Done(Box::new(machine.knowledge.take()))).ok();
         });
-        verdict.recv().expect("a search ends with a verdict")
+        loop {
+            match reports.recv().expect("a search ends with a verdict") {
+                Message::Done(knowledge) => return Ok(*knowledge),
+                Message::Failed(failure) => return Err(Stop::Failed(failure)),
+                Message::Progress(mut progress) => match keep_going(&mut progress) {
+                    true => permit.send(()).expect("the search waits for this"),
+                    false => return Err(Stop::TooLarge(progress)),
+                },
+            }
+        }
+    }
+}
+
+impl Stop {
+    /// For a search that nobody tells to stop.
+    pub(super) fn into_failure(self) -> Box<Failure> {
+        match self {
+            Self::Failed(failure) => failure,
+            Self::TooLarge(_) => unreachable!("this search has no budget"),
+        }
     }
 }
 
@@ -189,16 +156,42 @@ impl Knowledge {
     }
 }
 
-/// The way out of a search from inside an execution.
-pub(super) struct Verdict(Sender<Result<Knowledge, Box<Failure>>>);
+enum Message {
+    Progress(Progress),
+    Failed(Box<Failure>),
+    Done(Box<Knowledge>),
+}
 
-impl Verdict {
-    /// Ends the search, and leaves its thread asleep: unwinding through a checker's threads can abort the process.
-    pub(super) fn abandon(&self, verdict: Result<Knowledge, Box<Failure>>) -> ! {
-        self.0.send(verdict).ok();
-        loop {
-            thread::park();
+/// The line from a search to the thread that asked for it.
+pub(super) struct Supervisor(Sender<Message>, Receiver<()>);
+
+impl Supervisor {
+    pub(super) fn begin_execution(&self, knowledge: &mut Knowledge) {
+        if knowledge.executions > 0 && knowledge.executions.is_multiple_of(REPORT_INTERVAL) {
+            let progress = Progress {
+                executions: knowledge.executions,
+                states: knowledge.trail.state_count(),
+                reached: knowledge.reached.clone(),
+                ..Progress::default()
+            };
+            self.0.send(Message::Progress(progress)).ok();
+            if self.1.recv().is_err() {
+                *knowledge = Knowledge::default();
+                sleep_for_ever();
+            }
         }
+        knowledge.executions += 1;
+    }
+
+    pub(super) fn report(&self, failure: Failure) {
+        self.0.send(Message::Failed(Box::new(failure))).ok();
+    }
+}
+
+/// How a search ends from inside an execution: unwinding through a checker's threads can abort the process.
+pub(super) fn sleep_for_ever() -> ! {
+    loop {
+        thread::park();
     }
 }
 
@@ -209,52 +202,8 @@ fn report_panics_as_failures() {
     HOOK.call_once(|| {
         let default_hook = panic::take_hook();
         panic::set_hook(Box::new(move |info| match Machine::installed() {
-            Some(machine) => machine.fail("assertion", info.to_string()),
+            Some(machine) => machine.report("assertion", info.to_string()),
             None => default_hook(info),
         }));
     });
-}
-
-/// A search that ran to its end and found nothing wrong.
-#[derive(Debug)]
-pub struct Report {
-    pub executions: u64,
-    /// How many distinct states were cached.
-    pub states: usize,
-    /// What the scenario passed to [`reached`](super::reached), in any execution.
-    pub reached: BTreeSet<String>,
-    /// A fingerprint of the shared data in each state with no lock held, if the plan asked for it.
-    pub shared_states: BTreeSet<u64>,
-}
-
-/// An execution that went wrong.
-#[derive(Debug)]
-pub struct Failure {
-    /// `G1` to `G8`, or a word such as `deadlock`.
-    pub guarantee: &'static str,
-    pub message: String,
-    /// Who is blocked where.
-    pub threads: Vec<String>,
-    /// The thread picked at each scheduling point.
-    pub schedule: Vec<ThreadName>,
-    pub preemptions: u32,
-    pub plan: Plan,
-}
-
-impl Failure {
-    /// Not the pool's fault: the scenario is too large for the checker.
-    pub const TOO_MANY_THREADS: &str = "too many threads";
-}
-
-impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{} broken: {}", self.guarantee, self.message)?;
-        self.threads.iter().try_for_each(|thread| writeln!(f, "  {thread}"))?;
-        let Plan { strategy, expiries, .. } = self.plan;
-        write!(
-            f,
-            "  found by {strategy:?} with {} preemptions and an expiry budget of {expiries}",
-            self.preemptions
-        )
-    }
 }

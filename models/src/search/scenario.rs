@@ -8,7 +8,7 @@ use surepool::internals::{Instant, Observable};
 
 use super::machine::Machine;
 use super::schedule::{Phase, Step};
-use super::{Event, ThreadName, engine};
+use super::{Event, Remark, ThreadName, engine};
 
 /// Ends the set-up, which runs under one schedule with no expiry. From here on every schedule counts.
 pub fn begin_exploring() {
@@ -17,12 +17,17 @@ pub fn begin_exploring() {
     assert!(execution.phase == Phase::SetUp, "exploring begins once");
     execution.phase = Phase::Exploring;
     execution.expiries_left = machine.plan.expiries;
-    engine::begin_exploring();
+    drop(execution);
+    match machine.replay {
+        Some(_) => machine.narrate(Remark::BeginsExploring),
+        None => engine::begin_exploring(),
+    }
 }
 
 /// Begins the tear-down, which runs under one schedule with no expiry.
 /// False if this execution was cut off earlier, so that another one checks its final state.
 pub fn end_exploring() -> bool {
+    Machine::current().narrate(Remark::EndsExploring);
     let mut execution = Machine::current().execution();
     execution.expiries_left = 0;
     engine::prune();
@@ -83,10 +88,26 @@ pub fn peek_clock() -> Instant {
 
 /// Notes that some execution got here, so that a model cannot pass empty.
 pub fn reached(outcome: &str) {
+    note(outcome);
     let reached = &mut Machine::current().knowledge.borrow_mut().reached;
     if !reached.contains(outcome) {
         reached.insert(outcome.to_owned());
     }
+}
+
+/// Adds a remark to this thread's column in a trace.
+pub fn note(text: &str) {
+    Machine::current().narrate(Remark::Note(text));
+}
+
+/// Gives a thread, which need not exist yet, its name in a trace.
+pub fn name_thread(thread: ThreadName, name: &str) {
+    Machine::current().narrate(Remark::NamesThread(thread, name));
+}
+
+/// Names, in a trace, the tasks and handles that this thread makes from now on.
+pub fn name_tasks(name: &str) {
+    Machine::current().narrate(Remark::NamesTasks(name));
 }
 
 /// Ends the search with a counterexample.

@@ -6,9 +6,10 @@ use surepool::internals::monitor::{Name, Object, Site};
 use super::hash::{digest, mix};
 use super::history::History;
 use super::memory::Memory;
-use super::run::{Knowledge, Plan};
+use super::replay::Turn;
+use super::run::Knowledge;
 use super::trail::Threads;
-use super::{ThreadName, engine};
+use super::{Plan, ThreadName, engine};
 
 /// The step that a thread is about to take.
 #[derive(Clone, Copy, Debug)]
@@ -29,14 +30,15 @@ pub(super) enum Step {
     Never,
 }
 
-/// Where a thread is, as the checker sees it.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Position {
-    /// Running, or waiting to be picked.
-    Ready,
-    Parked,
-    /// Unparked or spawned, and not yet waiting to be picked.
-    Arriving,
+/// Which threads the checker may pick.
+#[derive(Clone, Copy)]
+pub(super) enum Choice {
+    /// Any that can move.
+    Any,
+    /// A systematic search tries each of these.
+    Among(Threads),
+    /// A replay needs this one.
+    Only(usize),
 }
 
 pub(super) struct Thread {
@@ -45,7 +47,6 @@ pub(super) struct Thread {
     pub(super) history: History,
     pub(super) next: Step,
     pub(super) site: Option<Site>,
-    pub(super) position: Position,
     /// It has done nothing that others can see since it started or took a lock.
     pub(super) may_merge: bool,
     pub(super) locks: Vec<Object>,
@@ -73,12 +74,10 @@ pub(super) struct Execution {
     pub(super) expiries_left: u32,
     pub(super) preemptions: u32,
     pub(super) steps: u32,
-    /// The threads that may be picked now, or `None` for any that can move.
-    pub(super) candidates: Option<Threads>,
-    /// Threads that get the turn now are to park, so that the checker no longer sees them.
-    pub(super) is_clearing_the_turn: bool,
-    /// The thread that was picked at each scheduling point.
-    pub(super) picks: Vec<ThreadName>,
+    pub(super) choice: Choice,
+    /// How many scheduling points a systematic search has passed.
+    depth: usize,
+    pub(super) turns: Vec<Turn>,
 }
 
 impl Execution {
@@ -97,9 +96,9 @@ impl Execution {
             expiries_left: 0,
             preemptions: 0,
             steps: 0,
-            candidates: None,
-            is_clearing_the_turn: false,
-            picks: Vec::new(),
+            choice: Choice::Any,
+            depth: 0,
+            turns: Vec::new(),
         }
     }
 
@@ -110,11 +109,6 @@ impl Execution {
             history: History::new(digest(&name), plan.reductions.collapse_histories),
             next: Step::Free,
             site: None,
-            position: if self.threads.is_empty() {
-                Position::Ready
-            } else {
-                Position::Arriving
-            },
             may_merge: false,
             locks: Vec::new(),
             identities: 0,
@@ -136,6 +130,10 @@ impl Execution {
         thread * 1_000_000 + me.identities
     }
 
+    pub(super) fn has_ended(&self, thread: usize) -> bool {
+        matches!(self.threads[thread].next, Step::Never)
+    }
+
     pub(super) fn now(&self) -> Instant {
         Instant(self.memory.get(self.clock).value)
     }
@@ -149,7 +147,7 @@ impl Execution {
                 self.memory.get(signal).value & bits != 0 || deadline <= self.now()
             }
             Step::AwaitZero(word) => self.memory.get(word).value == 0,
-            Step::Join(other) => matches!(self.threads[other].next, Step::Never),
+            Step::Join(other) => self.has_ended(other),
             Step::Quiesce => (0..self.threads.len()).all(|other| other == thread || !self.can_move(other)),
             Step::Never => false,
         }
@@ -161,17 +159,29 @@ impl Execution {
     }
 
     pub(super) fn may_be_picked(&self, thread: usize) -> bool {
-        match self.candidates {
-            Some(candidates) => candidates.contains(self.threads[thread].name),
-            None => self.can_move(thread),
+        match self.choice {
+            Choice::Any => self.can_move(thread),
+            Choice::Among(candidates) => candidates.contains(self.threads[thread].name),
+            Choice::Only(only) => thread == only,
         }
     }
 
-    /// Whether a thread other than the running one is at `position`.
-    pub(super) fn is_another(&self, position: Position, also: impl Fn(usize) -> bool) -> bool {
-        self.threads.iter().enumerate().any(|(index, thread)| {
-            index != self.running && !matches!(thread.next, Step::Never) && thread.position == position && also(index)
-        })
+    /// The thread to run when there is nothing to explore. It costs no preemption.
+    pub(super) fn default_thread(&self) -> usize {
+        let mut in_order = [self.running].into_iter().chain(0..self.threads.len());
+        let undisturbed = in_order.clone().find(|thread| self.can_proceed(*thread));
+        undisturbed
+            .or_else(|| in_order.find(|thread| self.can_move(*thread)))
+            .expect("some thread can move")
+    }
+
+    /// Adds to the schedule. Steps that a reduction merges or skips count too, so a replay needs no reduction.
+    pub(super) fn count_step(&mut self) {
+        let thread = self.me().name;
+        match self.turns.last_mut() {
+            Some(turn) if turn.thread == thread => turn.steps += 1,
+            _ => self.turns.push(Turn { thread, steps: 1 }),
+        }
     }
 
     /// Decides which threads the checker may pick now. None, if nothing new can come of this execution.
@@ -179,7 +189,7 @@ impl Execution {
         // A lock that is held from one step to another is changed by both.
         self.touch_held_locks();
         let last_step = std::mem::take(&mut self.memory.footprint);
-        if let Some(candidates) = knowledge.trail.replayed(self.picks.len()) {
+        if let Some(candidates) = knowledge.trail.replayed(self.depth) {
             return candidates;
         }
         if plan.records_shared_states && self.threads.iter().all(|thread| thread.locks.is_empty()) {
@@ -203,15 +213,12 @@ impl Execution {
             .for_each(|lock| self.memory.footprint.change(*lock));
     }
 
-    pub(super) fn record_pick(&mut self, thread: usize, plan: &Plan, knowledge: &mut Knowledge) {
-        if self.phase == Phase::Exploring {
-            let name = self.threads[thread].name;
-            if plan.is_systematic() {
-                knowledge.trail.pick(self.picks.len(), name);
-            }
-            self.preemptions += u32::from(thread != self.running && self.can_proceed(self.running));
-            self.picks.push(name);
+    pub(super) fn record_pick(&mut self, thread: usize, knowledge: &mut Knowledge) {
+        if let Choice::Among(_) = self.choice {
+            knowledge.trail.pick(self.depth, self.threads[thread].name);
+            self.depth += 1;
         }
+        self.preemptions += u32::from(thread != self.running && self.can_proceed(self.running));
         self.running = thread;
         self.touch_held_locks();
     }
@@ -235,22 +242,37 @@ impl Execution {
         mix(state, digest(&(self.preemptions, favoured)))
     }
 
+    /// Why a thread is not running.
+    pub(super) fn describe(&self, thread: usize) -> String {
+        match self.threads[thread].next {
+            Step::Never => "has ended".to_owned(),
+            Step::Quiesce => "has made its calls".to_owned(),
+            _ if self.can_proceed(thread) => "is preempted".to_owned(),
+            Step::Lock(lock) => format!("waits for the {} lock", self.memory.get(lock).name),
+            Step::Take { deadline, .. } if deadline != Instant::NEVER => "sleeps, with a time limit".to_owned(),
+            Step::Free | Step::Take { .. } => "sleeps".to_owned(),
+            Step::AwaitZero(_) => "waits at a gate".to_owned(),
+            Step::Join(other) => format!("waits for {} to end", self.threads[other].name),
+        }
+    }
+
     /// Who is blocked where.
     pub(super) fn describe_threads(&self) -> Vec<String> {
-        let describe = |thread: &Thread| {
-            let doing = match thread.next {
-                Step::Never => return format!("{} has ended", thread.name),
-                Step::Free | Step::Quiesce => return format!("{} is running", thread.name),
-                Step::Lock(lock) => format!("waits for {:?}", self.memory.get(lock).name),
-                Step::Take { .. } => "is parked".to_owned(),
-                Step::AwaitZero(_) => "waits at a gate".to_owned(),
-                Step::Join(other) => format!("joins {}", self.threads[other].name),
+        let describe = |(index, thread): (usize, &Thread)| {
+            let doing = match (thread.next, thread.site) {
+                (Step::Free, _) if index == self.running && self.phase == Phase::TearDown => {
+                    "checks the final state".to_owned()
+                }
+                (Step::Free, _) if index == self.running => "is running".to_owned(),
+                (Step::Never | Step::Quiesce, _) => self.describe(index),
+                (_, None) => "has not started".to_owned(),
+                (_, Some(site)) => {
+                    let place = format!("{} {}:{}", thread.history.function(), site.file(), site.line());
+                    format!("{} ({})", self.describe(index), place.trim_start())
+                }
             };
-            let site = thread
-                .site
-                .map_or_else(String::new, |site| format!("{}:{}", site.file(), site.line()));
-            format!("{} {doing} in {} ({site})", thread.name, thread.history.function())
+            format!("{} {doing}", thread.name)
         };
-        self.threads.iter().map(describe).collect()
+        self.threads.iter().enumerate().map(describe).collect()
     }
 }
