@@ -32,7 +32,12 @@ thread_local! {
 
 impl Machine {
     /// Makes the machine of the calling thread, which is then good for one search.
-    pub(super) fn install(plan: Plan, knowledge: Knowledge, replay: Option<Replay>, supervisor: Supervisor) -> &'static Self {
+    pub(super) fn install(
+        plan: Plan,
+        knowledge: Knowledge,
+        replay: Option<Replay>,
+        supervisor: Supervisor,
+    ) -> &'static Self {
         let machine = Box::leak(Box::new(Self {
             plan,
             execution: RefCell::new(Execution::new()),
@@ -99,7 +104,13 @@ impl Machine {
         }
         let (threads, turns, preemptions) = self.execution.try_borrow().map_or_else(
             |_| Default::default(),
-            |execution| (execution.describe_threads(), execution.turns.clone(), execution.preemptions),
+            |execution| {
+                (
+                    execution.describe_threads(),
+                    execution.turns.clone(),
+                    execution.preemptions,
+                )
+            },
         );
         let (plan, expiries) = (self.plan.clone(), self.plan.expiries);
         self.supervisor.report(Failure {
@@ -240,6 +251,4 @@ impl Machine {
             .iter_mut()
             .for_each(|watcher| watcher(&event));
     }
-
 }
-

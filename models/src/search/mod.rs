@@ -31,6 +31,6 @@ pub use plan::{Plan, Reductions, Strategy};
 pub use replay::{BadSchedule, Schedule, Turn};
 pub use run::Scenario;
 pub use scenario::{
-    Latch, advance_clock, begin_exploring, end_exploring, fail, learn, live_threads, name_tasks, name_thread, note, peek_clock, quiesce, reached,
-    set_ghost_state, spawn, this_thread, watch,
+    Latch, advance_clock, begin_exploring, end_exploring, fail, learn, live_threads, name_tasks, name_thread, note,
+    peek_clock, quiesce, reached, set_ghost_state, spawn, this_thread, watch,
 };

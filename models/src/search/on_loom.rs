@@ -139,7 +139,8 @@ pub(super) fn await_turn(machine: &Machine, me: usize, is_new: bool) {
 
 /// Whether `holds` is true of a live thread other than the running one.
 fn is_another(execution: &Execution, holds: impl Fn(usize) -> bool) -> bool {
-    (0..execution.threads.len()).any(|thread| thread != execution.running && !execution.has_ended(thread) && holds(thread))
+    (0..execution.threads.len())
+        .any(|thread| thread != execution.running && !execution.has_ended(thread) && holds(thread))
 }
 
 /// Lets the other threads run, as no part of the search, up to the turn or, while that is being cleared, until they park.

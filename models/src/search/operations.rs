@@ -75,10 +75,13 @@ impl Monitor for Machine {
             self.step(Step::Free, at);
         }
         let value = self.execution().memory.read(word);
-        self.emit_about(word, What::Read {
-            word: self.name_of(word),
-            value,
-        });
+        self.emit_about(
+            word,
+            What::Read {
+                word: self.name_of(word),
+                value,
+            },
+        );
         value
     }
 
@@ -89,11 +92,14 @@ impl Monitor for Machine {
         if let Some(after) = after {
             self.write_word(word, after);
         }
-        self.emit_about(word, What::Update {
-            word: self.name_of(word),
-            before,
-            after,
-        });
+        self.emit_about(
+            word,
+            What::Update {
+                word: self.name_of(word),
+                before,
+                after,
+            },
+        );
         after.map(|_| before).ok_or(before)
     }
 

@@ -87,7 +87,11 @@ pub struct BadSchedule(String);
 
 impl fmt::Display for BadSchedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?} does not belong in a schedule, which looks like e0-c0x12-w1x3", self.0)
+        write!(
+            f,
+            "{:?} does not belong in a schedule, which looks like e0-c0x12-w1x3",
+            self.0
+        )
     }
 }
 

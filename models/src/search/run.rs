@@ -201,9 +201,13 @@ fn report_panics_as_failures() {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let default_hook = panic::take_hook();
-        panic::set_hook(Box::new(move |info| match Machine::installed() {
-            Some(machine) => machine.report("assertion", info.to_string()),
-            None => default_hook(info),
+        panic::set_hook(Box::new(move |info| {
+            // loom ends each of its threads with a panic that has no text.
+            let has_text = info.payload().is::<&str>() || info.payload().is::<String>();
+            match Machine::installed() {
+                Some(machine) if has_text => machine.report("assertion", info.to_string()),
+                _ => default_hook(info),
+            }
         }));
     });
 }
