@@ -24,6 +24,7 @@ pub enum Does {
 impl Lab {
     /// A closure that does `does`, and whose fate is tracked under `name`.
     pub fn task(&self, name: TaskName, does: Does) -> impl FnOnce() + Send + use<> {
+        search::name_tasks(name);
         self.ledger.edit_task(name, |_| {});
         let mut token = Token {
             name,

@@ -15,9 +15,15 @@ thread_local! {
     static MODELS_SO_FAR: Cell<u32> = const { Cell::new(0) };
 }
 
+/// Numbers the running test's models, from 1.
+pub(super) fn next_model_number() -> u32 {
+    MODELS_SO_FAR.set(MODELS_SO_FAR.get() + 1);
+    MODELS_SO_FAR.get()
+}
+
 /// Starts the running test again in a child process, which runs `check` and skips the test's other models.
-pub(super) fn in_own_process(check: impl FnOnce() -> Result<(), String>) -> Result<(), String> {
-    let this_model = MODELS_SO_FAR.replace(MODELS_SO_FAR.get() + 1).to_string();
+pub(super) fn in_own_process(model: u32, check: impl FnOnce() -> Result<(), String>) -> Result<(), String> {
+    let this_model = model.to_string();
     match (env::var(SELECTED), thread::current().name()) {
         (Ok(selected), _) if selected != this_model => Ok(()),
         (Ok(_), _) => {

@@ -20,6 +20,7 @@ mod replay;
 mod run;
 mod scenario;
 mod schedule;
+mod settings;
 mod trail;
 
 pub(crate) use event::Remark;

@@ -2,16 +2,23 @@
 
 use std::collections::BTreeSet;
 use std::io::Write;
+use std::panic::resume_unwind;
 use std::sync::Arc;
 use std::time::Instant;
+use std::{env, fs};
 
-use super::isolate::in_own_process;
+use super::isolate::{in_own_process, next_model_number};
+use super::settings::{Replayed, setting};
 use super::{Plan, Scenario, Strategy, engine};
+use crate::trace::Trace;
 
 /// A scenario's claims and limits. By default it is exhaustive on loom, with no timed wait expiring.
 #[must_use]
 pub struct Model {
     name: String,
+    test: String,
+    /// Its place among the models of its test.
+    number: u32,
     prepared: Option<&'static str>,
     preemption_bound: Option<u32>,
     expiries: u32,
@@ -23,10 +30,12 @@ pub fn model(variant: &str) -> Model {
     let test = std::thread::current().name().unwrap_or("model").to_owned();
     Model {
         name: if variant.is_empty() {
-            test
+            test.clone()
         } else {
             format!("{test} [{variant}]")
         },
+        test,
+        number: 0,
         prepared: None,
         preemption_bound: None,
         expiries: 0,
@@ -68,30 +77,82 @@ impl Model {
     ///
     /// # Panics
     /// If an execution breaks a guarantee, or none reaches an outcome that it must.
-    pub fn check(self, scenario: impl Fn() + Send + Sync + 'static) {
-        if let Err(failure) = in_own_process(|| self.search(&(Arc::new(scenario) as Scenario))) {
-            panic!("{}: {failure}", self.name);
+    pub fn check(mut self, scenario: impl Fn() + Send + Sync + 'static) {
+        let scenario: Scenario = Arc::new(scenario);
+        self.number = next_model_number();
+        let verdict = in_own_process(self.number, || match setting::<Replayed>("SUREPOOL_REPLAY")? {
+            Some(replayed) => self.replay(&scenario, &replayed),
+            None => self.search(&scenario),
+        });
+        if let Err(failure) = verdict {
+            eprintln!("model {}: {failure}", self.name);
+            // Unlike `panic!`, this adds no backtrace.
+            resume_unwind(Box::new(failure));
         }
+    }
+
+    fn replay(&self, scenario: &Scenario, replayed: &Replayed) -> Result<(), String> {
+        if replayed.model != self.number {
+            say(&format!(
+                "model {}: skipped, since another is being replayed",
+                self.name
+            ));
+            return Ok(());
+        }
+        if let Some(trace) = Trace::replay(scenario, &replayed.schedule) {
+            return Err(self.counterexample(&trace));
+        }
+        say(&format!(
+            "model {}: 1 execution, replayed, and nothing broke",
+            self.name
+        ));
+        Ok(())
+    }
+
+    fn counterexample(&self, trace: &Trace) -> String {
+        let (number, schedule, test) = (self.number, &trace.failure().schedule, &self.test);
+        let (checker, target) = (surepool::internals::BACK_END, env!("CARGO_PKG_NAME"));
+        let mut text = format!(
+            "{trace}\n\nTo replay it:\n  SUREPOOL_REPLAY={number}:{schedule} RUSTFLAGS=\"--cfg {checker}\" \
+             cargo test -p {target} -- --include-ignored --exact {test}"
+        );
+        if let Some(path) = env::var_os("SUREPOOL_DIAGRAM")
+            && let Err(error) = fs::write(&path, trace.mermaid())
+        {
+            text += &format!("\n\nThe diagram could not be written to {}: {error}", path.display());
+        }
+        text
     }
 
     fn search(&self, scenario: &Scenario) -> Result<(), String> {
         let start = Instant::now();
-        let strategies = engine::strategies();
+        let strategies = engine::strategies()?;
+        let cap = setting::<u32>("SUREPOOL_PREEMPTIONS")?;
+        let bound = self.preemption_bound.into_iter().chain(cap).min();
+        let bound = bound.filter(|_| strategies[0] == Strategy::Systematic);
         let (mut executions, mut states, mut reached) = (0, 0, BTreeSet::new());
         for expiries in 0..=self.expiries {
             for &strategy in &strategies {
                 let plan = Plan {
-                    preemption_bound: self.preemption_bound.filter(|_| strategy == Strategy::Systematic),
+                    preemption_bound: bound,
                     expiries,
                     ..Plan::new(strategy)
                 };
-                let report = plan.search(scenario).map_err(|failure| failure.to_string())?;
+                let report = plan
+                    .search(scenario)
+                    .map_err(|failure| self.counterexample(&Trace::of(scenario, &failure)))?;
                 executions += report.executions;
                 states += report.states;
                 reached.extend(report.reached);
             }
         }
-        if let Some(missed) = self.must_reach.iter().find(|outcome| !reached.contains(**outcome)) {
+        // An outcome may well need more preemptions than a lowered bound allows.
+        let is_capped = bound.is_some() && bound != self.preemption_bound;
+        if let Some(missed) = self
+            .must_reach
+            .iter()
+            .find(|outcome| !is_capped && !reached.contains(**outcome))
+        {
             return Err(format!("coverage broken: never reached {missed:?}, only {reached:?}"));
         }
         let states = if states > 0 {
@@ -99,7 +160,7 @@ impl Model {
         } else {
             String::new()
         };
-        let (extent, seconds) = (self.extent(strategies[0]), start.elapsed().as_secs_f64());
+        let (extent, seconds) = (self.extent(strategies[0], bound), start.elapsed().as_secs_f64());
         say(&format!(
             "model {}: {executions} executions{states}, {extent} ({seconds:.1} s)",
             self.name
@@ -107,8 +168,8 @@ impl Model {
         Ok(())
     }
 
-    fn extent(&self, strategy: Strategy) -> String {
-        let mut extent = match (strategy, self.preemption_bound) {
+    fn extent(&self, strategy: Strategy, bound: Option<u32>) -> String {
+        let mut extent = match (strategy, bound) {
             (Strategy::Systematic, None) => "exhaustive".to_owned(),
             (Strategy::Systematic, Some(bound)) => format!("preemption bound {bound}"),
             (Strategy::Random { seed, .. } | Strategy::Pct { seed, .. }, _) => {

@@ -49,8 +49,8 @@ fn set_position(thread: usize, position: Position) {
 }
 
 /// The strategies that make up a model's check.
-pub(super) fn strategies() -> Vec<Strategy> {
-    vec![Strategy::Systematic]
+pub(super) fn strategies() -> Result<Vec<Strategy>, String> {
+    Ok(vec![Strategy::Systematic])
 }
 
 pub(super) fn run(strategy: Strategy, execute: impl Fn() + Send + Sync + 'static) {

@@ -1,6 +1,7 @@
 //! Lets shuttle pick schedules at random, from a seed.
 
 use std::cell::Cell;
+use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use shuttle::scheduler::{PctScheduler, RandomScheduler, Schedule, Scheduler, Task, TaskId};
@@ -12,6 +13,7 @@ use surepool::JoinHandle;
 use super::Strategy;
 use super::machine::Machine;
 use super::schedule::Phase;
+use super::settings::setting;
 
 pub(super) const MAX_THREADS: usize = 256;
 pub(super) const ONE_EXECUTION: Strategy = Strategy::Random { seed: 0, runs: 1 };
@@ -21,18 +23,14 @@ thread_local! {
     static IS_TURN_OFFERED: Cell<bool> = const { Cell::new(false) };
 }
 
-fn setting(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |text| {
-        text.trim()
-            .parse()
-            .unwrap_or_else(|_| panic!("{name} must be a whole number, not {text:?}"))
-    })
-}
-
 /// The strategies that make up a model's check.
-pub(super) fn strategies() -> Vec<Strategy> {
-    let (seed, runs) = (setting("SUREPOOL_SEED", 1), setting("SUREPOOL_RUNS", 2_000) as usize);
-    vec![Strategy::Random { seed, runs }, Strategy::Pct { seed, runs, depth: 4 }]
+pub(super) fn strategies() -> Result<Vec<Strategy>, String> {
+    let seed = setting("SUREPOOL_SEED")?.unwrap_or(1);
+    let runs = setting("SUREPOOL_RUNS")?.map_or(2_000, NonZeroUsize::get);
+    Ok(vec![
+        Strategy::Random { seed, runs },
+        Strategy::Pct { seed, runs, depth: 4 },
+    ])
 }
 
 pub(super) fn run(strategy: Strategy, execute: impl Fn() + Send + Sync + 'static) {

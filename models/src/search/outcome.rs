@@ -19,7 +19,7 @@ pub struct Report {
 }
 
 /// An execution that went wrong.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Failure {
     /// `G1` to `G8`, or a word such as `deadlock`.
     pub guarantee: &'static str,

@@ -17,6 +17,7 @@ mod reductions;
 mod resizing;
 mod scheduler;
 mod threads_first;
+mod traces;
 mod visibility;
 
 use surepool::{Builder, ThreadPoolExecutor};
