@@ -154,3 +154,17 @@ fn a_closure_keeps_its_alignment() {
     let address = fixed(1).submit(move || std::ptr::from_ref(&aligned).addr()).unwrap();
     assert_eq!(address.join().unwrap() % 128, 0);
 }
+
+#[test]
+fn each_take_makes_room_for_exactly_one_task() {
+    let (pool, mut gate) = busy(sized(1, 1).queue(Queue::bounded(3)));
+    let later = [(); 3].map(|()| Gate::closed());
+    later.iter().for_each(|next| pool.execute(next.task()).unwrap());
+    for next in later {
+        gate.open();
+        next.await_arrivals(1);
+        gate = next;
+        pool.execute(nothing).unwrap();
+        assert_eq!(reason(pool.execute(nothing)), RejectReason::Saturated);
+    }
+}

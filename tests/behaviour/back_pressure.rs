@@ -163,3 +163,24 @@ fn blocked_submitters_rest_while_extra_threads_cannot_be_had() {
         submitter.join().unwrap().unwrap().join().unwrap();
     }
 }
+
+#[test]
+fn an_unbroken_run_of_wake_ups_hides_neither_the_limit_nor_an_interrupt() {
+    for (limit, expected) in [(MOMENT, RejectReason::Saturated), (HOUR, RejectReason::Interrupted)] {
+        // The key function runs in every attempt, and setting the capacity announces that there may be room.
+        let slot = Arc::new(std::sync::OnceLock::<PoolHandle>::new());
+        let for_keys = slot.clone();
+        let queue = Queue::custom(move |_| for_keys.get().map(|pool| pool.set_queue_capacity(1).unwrap()));
+        let (pool, _gate) = busy(
+            sized(1, 1)
+                .queue(queue)
+                .rejection_policy(RejectionPolicy::BlockFor(limit)),
+        );
+        slot.set(pool.handle()).unwrap();
+        pool.execute(nothing).unwrap();
+        if expected == RejectReason::Interrupted {
+            interrupt::interrupt_self();
+        }
+        assert_eq!(reason(pool.execute(nothing)), expected);
+    }
+}

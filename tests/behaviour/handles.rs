@@ -151,3 +151,26 @@ fn a_task_run_in_place_passes_its_panic_to_its_handle_or_else_to_the_caller() {
     task.run();
     assert!(handle.join().unwrap_err().is_panic());
 }
+
+#[test]
+fn when_the_result_and_an_interrupt_arrive_together_the_result_wins_and_the_flag_stays() {
+    let (pool, log, (give, own_handle)) = (fixed(1), Log::new(), std::sync::mpsc::channel());
+    let (gate, write) = (Gate::closed(), log.writer());
+    let pause = gate.task();
+    // Cancelling a task that waits for itself resolves the handle and interrupts the waiter in one call.
+    let task = move || {
+        let own: surepool::SharedHandle<()> = own_handle.recv().unwrap();
+        write((true, "started"));
+        write((own.wait().is_ok(), "the wait succeeded"));
+        pause();
+        write((interrupt::is_interrupted(), "the flag is set"));
+    };
+    let handle = pool.submit(task).unwrap().share();
+    give.send(handle.clone()).unwrap();
+    eventually(|| log.count() == 1);
+    stays(|| log.count() == 1);
+    handle.cancel(true);
+    gate.open();
+    pool.close();
+    assert!(log.entries().iter().all(|entry| entry.0), "{:?}", log.entries());
+}

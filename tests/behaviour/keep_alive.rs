@@ -88,3 +88,14 @@ fn the_longest_keep_alive_never_runs_out() {
     pool.set_keep_alive_time(Duration::ZERO).unwrap();
     eventually(|| pool.pool_size() == 0);
 }
+
+#[test]
+fn setters_that_lower_nothing_do_not_keep_an_idle_worker_alive() {
+    let pool = sized(0, 1).keep_alive_time(4 * MOMENT).start();
+    pool.submit(nothing).unwrap().join().unwrap();
+    while pool.pool_size() > 0 {
+        pool.set_keep_alive_time(4 * MOMENT).unwrap();
+        pool.resize(0, 1).unwrap();
+        thread::sleep(MOMENT / 8);
+    }
+}

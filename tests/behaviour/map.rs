@@ -46,7 +46,11 @@ fn a_panic_or_a_rejection_is_an_error_in_its_turn() {
         [Some(6), None, Some(3)]
     );
 
-    let inputs = (0..4).inspect(|n| (*n == 2).then(|| pool.shutdown()).unwrap_or(()));
+    let inputs = (0..4).inspect(|n| {
+        if *n == 2 {
+            pool.shutdown();
+        }
+    });
     let results = Vec::from_iter(pool.map(inputs, 4, |n| n));
     assert!(matches!(
         results[..],

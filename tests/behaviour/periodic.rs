@@ -12,13 +12,13 @@ fn runs_after_a_slow_first_one(missed_ticks: MissedTicks, period: Duration) -> (
         executors::scheduled_builder(2).missed_ticks(missed_ticks).start(),
         Log::new(),
     );
-    let (gate, start) = (Gate::closed(), Instant::now());
+    let (gate, start) = (Gate::closed(), Instant::now() + period);
     let (write, pause) = (log.writer(), gate.task());
     let task = move || {
         write(Instant::now());
         pause();
     };
-    pool.schedule_at_fixed_rate(Duration::ZERO, period, task).unwrap();
+    pool.schedule_at_fixed_rate(period, period, task).unwrap();
     gate.await_arrivals(1);
     thread::sleep(period.mul_f32(3.25));
     let ended = Instant::now();
@@ -160,4 +160,11 @@ fn a_cancel_between_runs_or_during_one_ends_the_task_and_empties_the_queue() {
         settle(&pool);
         assert!(handle.join().unwrap_err().is_cancelled());
     }
+}
+
+#[test]
+fn a_periodic_task_can_be_removed() {
+    let pool = scheduler(1);
+    let handle = pool.schedule_at_fixed_rate(HOUR, HOUR, nothing).unwrap();
+    assert!(pool.remove(&handle) && handle.is_cancelled());
 }

@@ -186,3 +186,46 @@ fn the_builder_passes_on_the_pools_settings() {
     assert!(handle.schedule(HOUR, nothing).unwrap().is_cancelled());
     assert_eq!(log.entries(), ["before", "terminated"]);
 }
+
+#[test]
+fn a_distant_task_keeps_one_worker_and_no_more() {
+    let pool = scheduler(3);
+    pool.prestart_all_core_threads();
+    let factory = Factory::default();
+    pool.set_thread_factory(factory.function());
+    pool.schedule(HOUR, nothing).unwrap();
+    pool.set_core_pool_size(0).unwrap();
+    eventually(|| pool.pool_size() == 1);
+    stays(|| pool.pool_size() == 1 && factory.calls() == 0);
+}
+
+#[test]
+fn waking_for_a_task_that_was_cancelled_is_not_an_expiry() {
+    let pool = executors::scheduled_builder(0).keep_alive_time(HOUR).start();
+    let handle = pool.schedule(2 * MOMENT, nothing).unwrap();
+    stays(|| pool.pool_size() == 1);
+    handle.cancel(false);
+    (0..3).for_each(|_| stays(|| pool.pool_size() == 1));
+}
+
+#[test]
+fn a_task_that_was_handed_back_keeps_its_deadline_when_it_is_tagged() {
+    let factory = Factory::failing();
+    let pool = executors::scheduled_builder(1)
+        .thread_factory(factory.function())
+        .start();
+    let task = pool.schedule(HOUR, nothing).unwrap_err().into_task();
+    factory.set_failing(false);
+    pool.execute_task(task.with_tag("second try")).unwrap();
+    pool.submit(nothing).unwrap().join().unwrap();
+    assert_eq!(pool.queue_len(), 1);
+}
+
+#[test]
+fn a_worker_does_not_spin_while_it_waits_for_a_deadline() {
+    let pool = scheduler(1);
+    let used = || cpu_time::ThreadTime::now().as_duration();
+    let [before, after] =
+        [Duration::ZERO, 10 * MOMENT].map(|delay| pool.schedule(delay, used).unwrap().join().unwrap());
+    assert!(after - before < 2 * MOMENT, "{:?}", after - before);
+}

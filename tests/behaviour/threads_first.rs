@@ -74,3 +74,15 @@ fn no_task_is_stranded_when_the_last_worker_expires() {
         assert_eq!(pool.submit(move || n).unwrap().join().unwrap(), n);
     }
 }
+
+#[test]
+fn threads_above_core_expire() {
+    let factory = Factory::default();
+    let pool = threads_first(1, 4)
+        .keep_alive_time(MOMENT)
+        .thread_factory(factory.function())
+        .start();
+    occupy(&pool, 4).open();
+    eventually(|| pool.pool_size() == 1);
+    stays(|| pool.pool_size() == 1 && factory.calls() == 4);
+}

@@ -200,3 +200,13 @@ proptest! {
         pair.apply(Call::Take(usize::MAX));
     }
 }
+
+#[test]
+fn a_hand_off_does_not_overtake_a_task_that_a_worker_is_waking_for() {
+    let pair = Pair::new(Order::Fifo);
+    let taken = pair.take(|| {
+        pair.real.offer(&mut Some(numbered(1)), 0).unwrap();
+        assert!(!pair.real.hand_off(&mut Some(numbered(2))));
+    });
+    assert_eq!(taken, Some(1));
+}

@@ -1,0 +1,150 @@
+//! What the pool holds on the heap, and that it gives it back.
+
+use std::hint::black_box;
+
+use surepool::{CompletionService, Queue, RejectionPolicy, Task};
+
+use crate::process::{alone, heap};
+use crate::support::*;
+
+/// Room for the few buffers that a pool keeps for reuse.
+const SLACK: usize = 16 << 10;
+
+/// Asserts that after a first round, many more leave the heap no larger.
+#[track_caller]
+fn assert_leaves_nothing(rounds: usize, slack: usize, mut round: impl FnMut()) {
+    round();
+    let before = heap();
+    for _ in 0..rounds {
+        watch();
+        round();
+    }
+    eventually(|| heap() <= before + slack);
+}
+
+#[test]
+fn a_queued_task_of_24_bytes_takes_at_most_48_and_a_drained_million_are_returned() {
+    const TASKS: usize = 1_000_000;
+    alone(|| {
+        let (pool, gate) = busy(sized(1, 1));
+        let before = heap();
+        for n in 0..TASKS as u64 {
+            let data = [n; 3];
+            let task = move || _ = black_box(data);
+            assert_eq!(size_of_val(&task), 24);
+            pool.execute(task).unwrap();
+        }
+        let backlog = heap() - before;
+        assert!(backlog <= 48 * TASKS, "{backlog} bytes");
+        gate.open();
+        settle(&pool);
+        eventually(|| heap() <= before + SLACK);
+        eprintln!("{:.1} bytes a queued task", backlog as f64 / TASKS as f64);
+    });
+}
+
+#[test]
+fn a_backlog_is_returned_in_every_ordering_whether_it_is_run_or_purged() {
+    alone(|| {
+        for queue in [Queue::unbounded(), Queue::priority(), Queue::custom(|_| ())] {
+            for purges in [false, true] {
+                let (pool, gate) = busy(sized(1, 1).queue(queue.clone()));
+                let before = heap();
+                for _ in 0..20_000 {
+                    let handle = pool.submit(nothing).unwrap();
+                    assert!(!purges || handle.cancel(false));
+                }
+                pool.purge();
+                gate.open();
+                // A backlog this short may leave a few segments for the next.
+                eventually(|| heap() <= before + 6 * SLACK);
+            }
+        }
+    });
+}
+
+#[test]
+fn a_huge_bound_allocates_nothing_up_front() {
+    alone(|| {
+        let before = heap();
+        for capacity in [1 << 30, usize::MAX - 1, usize::MAX] {
+            let (pool, _gate) = busy(sized(1, usize::MAX).queue(Queue::bounded(capacity)));
+            pool.execute(nothing).unwrap();
+            assert!(heap() <= before + SLACK && pool.queue_capacity() == capacity);
+        }
+    });
+}
+
+#[test]
+fn waits_that_time_out_leave_nothing_behind() {
+    alone(|| {
+        let instant = Duration::from_nanos(1);
+        let (pool, _gate, queued) = saturated(RejectionPolicy::BlockFor(instant));
+        assert_leaves_nothing(2000, 1024, || {
+            assert_eq!(queued.wait_timeout(instant), Ok(false));
+            assert_eq!(
+                (pool.await_idle(instant), pool.await_termination(instant)),
+                (Ok(false), Ok(false))
+            );
+            pool.execute(nothing).unwrap_err();
+        });
+    });
+}
+
+#[test]
+fn tasks_removed_or_evicted_behind_a_stuck_worker_leave_nothing_behind() {
+    alone(|| {
+        let (pool, _gate) = busy(sized(1, 1));
+        pool.execute(nothing).unwrap();
+        assert_leaves_nothing(10_000, 2 * SLACK, || {
+            assert!(pool.remove(&pool.submit(nothing).unwrap()))
+        });
+
+        let (pool, _gate, _) = saturated(RejectionPolicy::DiscardOldest);
+        assert_leaves_nothing(10_000, 2 * SLACK, || pool.execute(nothing).unwrap());
+    });
+}
+
+#[test]
+fn cancelled_timers_and_collected_results_leave_nothing_behind() {
+    alone(|| {
+        let pool = scheduler(1);
+        assert_leaves_nothing(2000, 2048, || {
+            assert!(pool.schedule(HOUR, nothing).unwrap().cancel(false))
+        });
+        let mut service = CompletionService::new(&pool);
+        assert_leaves_nothing(2000, 2048, || {
+            service.submit(nothing).unwrap();
+            service.next().unwrap().unwrap();
+        });
+    });
+}
+
+#[test]
+fn threads_that_come_and_go_or_never_start_leave_nothing_behind() {
+    alone(|| {
+        let factory = Factory::default();
+        let builder = sized(0, 1).keep_alive_time(Duration::ZERO);
+        let pool = builder.thread_factory(factory.function()).start();
+        assert_leaves_nothing(400, 2048, || {
+            pool.submit(nothing).unwrap().join().unwrap();
+            eventually(|| pool.pool_size() == 0);
+        });
+        factory.set_failing(true);
+        assert_leaves_nothing(5000, SLACK, || drop(pool.execute(nothing)));
+    });
+}
+
+#[test]
+fn pools_that_are_dropped_with_work_pending_leave_nothing_behind() {
+    alone(|| {
+        assert_leaves_nothing(200, 1024, || {
+            let (pool, timers) = (fixed(2), scheduler(1));
+            let (own, own_timers) = (pool.handle(), timers.handle());
+            pool.execute_task(Task::new(nothing).with_tag(own)).unwrap();
+            timers
+                .schedule_at_fixed_rate(HOUR, HOUR, move || own_timers.purge())
+                .unwrap();
+        });
+    });
+}
