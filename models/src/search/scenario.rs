@@ -141,7 +141,7 @@ pub struct Latch(Object);
 
 impl Latch {
     pub fn new(count: u64) -> Self {
-        Self(Machine::current().create(Name::Other("latch"), count))
+        Self(Machine::current().create(Name::Other("gate"), count))
     }
 
     #[track_caller]

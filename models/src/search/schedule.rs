@@ -248,7 +248,7 @@ impl Execution {
             Step::Never => "has ended".to_owned(),
             Step::Quiesce => "has made its calls".to_owned(),
             _ if self.can_proceed(thread) => "is preempted".to_owned(),
-            Step::Lock(lock) => format!("waits for the {} lock", self.memory.get(lock).name),
+            Step::Lock(lock) => format!("blocks on {}", self.memory.get(lock).name),
             Step::Take { deadline, .. } if deadline != Instant::NEVER => "sleeps, with a time limit".to_owned(),
             Step::Free | Step::Take { .. } => "sleeps".to_owned(),
             Step::AwaitZero(_) => "waits at a gate".to_owned(),

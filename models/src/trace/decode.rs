@@ -25,6 +25,8 @@ pub(super) fn word(name: &str, value: u64) -> String {
             format!("core {}, maximum {}{time_out}", limits.core, limits.maximum)
         }
         ("clock" | "due" | "keep_alive", _) => time(value),
+        ("gate", 0) => "open".to_owned(),
+        ("gate", _) => format!("{value} to go"),
         ("handle", 0) => "unresolved".to_owned(),
         ("handle", 1) => "finished".to_owned(),
         ("handle", 2) => "cancelled".to_owned(),

@@ -66,7 +66,7 @@ fn escape(text: &str) -> String {
     if text.trim().is_empty() {
         return "#160;".to_owned();
     }
-    let escape = |c: char| match c.is_alphanumeric() || " ,.()=_'-/›→".contains(c) {
+    let escape = |c: char| match c.is_alphanumeric() || " ,.()=_'-/›".contains(c) {
         true => c.to_string(),
         false => format!("#{};", u32::from(c)),
     };

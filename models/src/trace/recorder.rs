@@ -8,6 +8,16 @@ use super::decode;
 use super::story::{Row, Story, Target};
 use crate::search::{Event, Failure, Remark, ThreadName, What};
 
+/// Their results would only puzzle a reader, or repeat another.
+const SILENT_CALLS: [&str; 6] = [
+    "call",
+    "get_task",
+    "process_worker_exit",
+    "replace_worker",
+    "run_task",
+    "run_worker",
+];
+
 #[derive(Default)]
 pub(super) struct Recorder {
     /// Each with the word that it only read, if it did.
@@ -151,7 +161,6 @@ impl Recorder {
                 row.text += &format!(" and {end}");
             }
             (Some(_), _) => self.add(me, at, Target::Uses("queue".to_owned()), format!("locks {name}")),
-            _ if name == "main" => self.add(me, at, Target::Uses("main lock".into()), "locks the main lock".into()),
             _ => self.add(
                 me,
                 at,
@@ -167,20 +176,19 @@ impl Recorder {
     fn unlock(&mut self, me: ThreadName, lock: Name) {
         let taken_at = self.threads.entry(me).or_default().locks.pop().unwrap_or(0);
         if self.rows.iter().skip(taken_at).any(|(row, _)| row.thread != me) {
-            self.add(me, None, Target::Nothing, format!("releases the {lock} lock"));
+            self.add(me, None, Target::Nothing, format!("releases {lock}"));
         }
     }
 
-    /// A call's result goes with its last step, unless that has the result of a call inside it.
+    /// A call's result goes with its last step, unless that was in a call inside it.
     fn leave(&mut self, me: ThreadName, result: Option<String>) {
         let function = self.function(me);
         let first_row = self.threads.entry(me).or_default().calls.pop().map_or(0, |call| call.2);
-        let steps = self.rows.iter_mut().skip(first_row).rev();
-        let mut own = steps
-            .take_while(|(row, _)| row.thread == me)
-            .map(|(row, read)| (row, read));
-        if let Some((row, read)) = own.find(|(row, _)| row.function == function && !row.is_under_lock)
+        let mut rows = self.rows.iter_mut().skip(first_row).rev();
+        if let Some((row, read)) = rows.find(|(row, _)| row.thread == me && row.target != Target::Nothing)
+            && row.function == function
             && result.is_some()
+            && !SILENT_CALLS.contains(&function.as_str())
         {
             (row.result, *read) = (result, None);
         }
@@ -249,6 +257,8 @@ impl Recorder {
             self.rows.truncate(tear_down);
         }
         let mut rows = std::mem::take(&mut self.rows);
+        // The counters in a rejection's message steer nothing.
+        rows.retain(|(row, _)| !row.function.starts_with("statistics"));
         rows.retain(|(_, read)| read.is_none_or(|word| self.changed.contains(&word)));
         let rename = |line: &String| {
             let mut renamed = self.thread_names.iter();

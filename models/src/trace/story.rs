@@ -54,7 +54,7 @@ pub(super) enum Target {
 impl Row {
     pub(super) fn sentence(&self) -> String {
         match &self.result {
-            Some(result) => format!("{} → {result}", self.text),
+            Some(result) => format!("{}, returns {result}", self.text),
             None => self.text.clone(),
         }
     }
