@@ -58,6 +58,7 @@ pub mod internals {
     pub use crate::pool::limits::Limits;
     pub use crate::queue::{Take, Taker, Ticket, WorkQueue};
     pub use crate::sync::*;
+    pub use crate::task::TaskId;
     pub use crate::wait::{Parker, Wake};
 }
 

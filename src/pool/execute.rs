@@ -62,6 +62,7 @@ impl PoolHandle {
     ///
     /// # Errors
     /// As [`execute`](Self::execute).
+    #[inline]
     pub fn execute_task(&self, task: Task) -> Result<(), Rejected> {
         self.execute_task_by(task, Instant::NEVER)
     }
@@ -116,11 +117,20 @@ pub(crate) enum Refusal {
 pub(super) type Admission = Result<Option<Ticket>, Refusal>;
 
 impl Pool {
-    #[inline]
-    pub(crate) fn execute(self: &Arc<Self>, task: Task, deadline: Instant) -> Result<Option<Ticket>, Rejected> {
-        let mut task = Some(task);
-        self.admit(&mut task, Terms::default())
-            .or_else(|refusal| self.reject(&mut task, refusal, deadline))
+    /// Inlined, so that the caller builds the task where it stays until it is queued. Moving it right after building it
+    /// stalls the processor for as long as taking a lock does.
+    #[inline(always)]
+    fn execute(self: &Arc<Self>, task: Task, deadline: Instant) -> Result<Option<Ticket>, Rejected> {
+        self.admit_or_reject(&mut Some(task), deadline)
+    }
+
+    fn admit_or_reject(
+        self: &Arc<Self>,
+        task: &mut Option<Task>,
+        deadline: Instant,
+    ) -> Result<Option<Ticket>, Rejected> {
+        self.admit(task, Terms::default())
+            .or_else(|refusal| self.reject(task, refusal, deadline))
     }
 
     /// The JDK's `execute`, short of rejecting.

@@ -78,8 +78,7 @@ impl WorkerThread {
         self.when_dropped = WhenDropped::Nothing;
         self.pool.mark_this_thread_as_worker();
         self.pool.work(self.worker.clone());
-        let retire = |registry: &mut Registry| registry.threads.retire(self.worker.number);
-        sync::traced("retire", || self.pool.main.lock(retire).join());
+        self.pool.retire(self.worker.number);
     }
 }
 
@@ -221,6 +220,16 @@ impl Pool {
             }
             first_task.map_or(Claim::NoTask, Claim::FirstTask)
         })
+    }
+
+    /// A thread's last step.
+    fn retire(&self, number: u64) {
+        sync::traced("retire", || {
+            // After shutdown `close` joins them all, and sooner than if each waited for the one before.
+            if !self.ctl.is_at_least(RunState::ShutDown) {
+                self.main.lock(|registry| registry.threads.retire(number)).join();
+            }
+        });
     }
 
     /// Gives back a slot that got no thread.

@@ -88,7 +88,7 @@ impl Pool {
             // The JDK's CallerRuns and DiscardOldest drop the task in silence after shutdown (D7).
             (RejectionPolicy::Abort, refusal) | (_, refusal @ Refusal::ShutDown) => Err(refusal),
             (RejectionPolicy::CallerRuns, _) => {
-                task.take().map(Task::run_to_ending);
+                Task::run_from(task);
                 Ok(None)
             }
             // With nothing to evict, the JDK recurses without end (D8).

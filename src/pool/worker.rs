@@ -9,7 +9,7 @@ use super::launch::Claim;
 use super::{Growth, Pool, RunState};
 use crate::queue::{Kind, Take, Taker};
 use crate::sync;
-use crate::task::{Ending, Task};
+use crate::task::{Ending, Task, TaskId};
 use crate::unwind;
 
 /// The least that an expired worker waits again when it is kept for a task that is not yet due.
@@ -45,24 +45,23 @@ impl Pool {
     /// `None` if the worker never was one, because its launch was rolled back.
     fn run_worker(&self, worker: &Taker) -> Option<Exit> {
         sync::repeat("run_worker", true, |is_new| {
-            let task = if is_new {
+            // The task stays here from the queue to its end: each move would cost as much as taking a lock.
+            let mut task = None;
+            if is_new {
                 match self.claim(worker.number) {
-                    Claim::FirstTask(task) => task,
+                    Claim::FirstTask(first_task) => task = Some(first_task),
                     Claim::NoTask => return Continue(false),
                     Claim::RolledBack => return Break(None),
                 }
-            } else {
-                match self.get_task(worker) {
-                    Some(task) => task,
-                    None => return Break(Some(Exit::Dismissed)),
-                }
-            };
+            } else if self.get_task(worker, &mut task).is_none() {
+                return Break(Some(Exit::Dismissed));
+            }
             worker.parker.lock_for_task();
             // Locking against `shutdown_now`: the flag that was just cleared may have been its interrupt (G6).
             if self.ctl.is_at_least(RunState::Stop) {
                 worker.parker.interrupt();
             }
-            let survived = sync::traced("run_task", || self.run_between_hooks(task));
+            let survived = sync::traced("run_task", || self.run_between_hooks(&mut task));
             worker.parker.unlock_after_task();
             if survived {
                 Continue(false)
@@ -74,15 +73,15 @@ impl Pool {
 
     /// False if a panic came out of the task or a hook.
     #[inline]
-    fn run_between_hooks(&self, task: Task) -> bool {
+    fn run_between_hooks(&self, task: &mut Option<Task>) -> bool {
         if let Some(hook) = &self.settings.before_execute
-            && let Err(payload) = unwind::catch(|| hook(&task))
+            && let Err(payload) = unwind::catch(|| task.iter().for_each(&**hook))
         {
             unwind::discard(payload);
-            unwind::discard(task);
+            unwind::discard(task.take());
             return false;
         }
-        let ending = unwind::catch(|| task.run_to_ending());
+        let ending = unwind::catch(|| Task::run_from(task));
         if !matches!(ending, Ok(Ending::Returned)) {
             self.panicked.update(|count| Some(count + 1));
         }
@@ -100,13 +99,13 @@ impl Pool {
         survived
     }
 
-    /// Waits for a task. `None` means that the worker is to leave, and its slot has been given back.
+    /// Waits for a task and moves it to `slot`. `None` means that the worker is to leave, and is no longer counted.
     #[inline]
-    fn get_task(&self, worker: &Taker) -> Option<Task> {
-        sync::repeat("get_task", false, |timed_out| {
+    fn get_task(&self, worker: &Taker, slot: &mut Option<Task>) -> Option<TaskId> {
+        sync::repeat("get_task", (false, slot), |(timed_out, slot)| {
             let may_expire = match self.stay_or_leave(timed_out) {
                 Next::Leave => return Break(None),
-                Next::LookAgain => return Continue(timed_out),
+                Next::LookAgain => return Continue((timed_out, slot)),
                 Next::Take { may_expire } => may_expire,
             };
             let patience = || match (may_expire, timed_out) {
@@ -114,14 +113,14 @@ impl Pool {
                 (true, false) => self.limits.keep_alive(),
                 (true, true) => self.limits.keep_alive().max(KEPT_WORKER_PATIENCE),
             };
-            match self.queue.take(worker, patience, || self.after_going_idle()) {
+            match self.queue.take(worker, slot, patience, || self.after_going_idle()) {
                 Take::Task(task) => {
                     self.room.notify_one();
                     Break(Some(task))
                 }
-                Take::TimedOut => Continue(true),
+                Take::TimedOut => Continue((true, slot)),
                 // The run state or a limit has changed.
-                Take::Interrupted => Continue(false),
+                Take::Interrupted => Continue((false, slot)),
             }
         })
     }

@@ -49,7 +49,7 @@ impl Backlog {
         Some(match self {
             Self::Fifo(fifo) => Ticket {
                 rank: 0,
-                sequence: fifo.push(task.take()?),
+                sequence: fifo.push(task),
             },
             Self::Ranked { tasks, .. } => {
                 tasks.push(place?.clone(), task);

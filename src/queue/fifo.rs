@@ -6,10 +6,10 @@ use std::collections::VecDeque;
 use std::mem;
 
 use crate::sync::Opaque;
-use crate::task::Task;
+use crate::task::{Task, TaskId};
 
 /// Large enough that workers seldom need the producers' lock, small enough that a drained backlog returns its memory.
-const SEGMENT_SLOTS: usize = 256;
+pub(super) const SEGMENT_SLOTS: usize = 256;
 /// How many emptied segments are kept for reuse.
 const SPARES: usize = 4;
 
@@ -30,16 +30,24 @@ impl Segment {
         self.len
     }
 
+    /// Moves the first task to `slot`, which must be empty.
     #[inline]
-    pub(super) fn pop(&mut self) -> Option<Task> {
+    pub(super) fn pop_into(&mut self, slot: &mut Option<Task>) -> Option<TaskId> {
         while self.len > 0 {
             self.first += 1;
-            if let Some(task) = self.slots.pop_front()? {
+            *slot = self.slots.pop_front()?;
+            if let Some(task) = slot {
                 self.len -= 1;
-                return Some(task);
+                return Some(task.id());
             }
         }
         None
+    }
+
+    pub(super) fn pop(&mut self) -> Option<Task> {
+        let mut slot = None;
+        self.pop_into(&mut slot);
+        slot
     }
 
     pub(super) fn remove(&mut self, sequence: u64) -> Option<Task> {
@@ -84,18 +92,31 @@ impl Fifo {
 
     /// Returns the task's sequence number.
     #[inline]
-    pub(super) fn push(&mut self, task: Task) -> u64 {
-        if self.open.slots.len() == SEGMENT_SLOTS {
-            self.close_segment();
+    pub(super) fn push(&mut self, task: &mut Option<Task>) -> u64 {
+        let used = self.open.slots.len();
+        if used >= 4 && used.is_power_of_two() {
+            self.prepare_slots(used);
         }
         let sequence = self.open.end();
-        self.open.slots.push_back(Some(task));
+        self.open.slots.push_back(task.take());
         self.open.len += 1;
         self.len += 1;
         sequence
     }
 
+    /// Writes the next slots in one go. A worker's core read them last, and claimed one at a time, each of their cache
+    /// lines would cost more than the rest of a push.
     #[cold]
+    fn prepare_slots(&mut self, used: usize) {
+        if used == SEGMENT_SLOTS {
+            self.close_segment();
+        }
+        let slots = &mut self.open.slots;
+        let len = slots.len();
+        slots.resize_with((2 * used).min(SEGMENT_SLOTS), || None);
+        slots.truncate(len);
+    }
+
     fn close_segment(&mut self) {
         let slots = self
             .spares

@@ -11,12 +11,12 @@ use std::time::Duration;
 use crossbeam_utils::CachePadded;
 
 use super::backlog::Backlog;
-use super::fifo::Segment;
+use super::fifo::{SEGMENT_SLOTS, Segment};
 use super::idle_workers::IdleWorkers;
 use super::ranked::Place;
 use super::{Kind, Queue, Ticket};
-use crate::sync::{self, Instant, Mutex, Observable, Word};
-use crate::task::Task;
+use crate::sync::{self, Instant, Mutex, Observable, Opaque, Word};
+use crate::task::{Task, TaskId};
 use crate::wait::{Parker, Wake};
 
 /// A pool's queue.
@@ -33,6 +33,8 @@ struct Front {
     oldest: Segment,
     /// How many tasks workers have ever taken.
     taken: u64,
+    /// The last run of tasks was more than one and less than a backlog. Only a hint reads it.
+    is_streaming: Opaque<bool>,
 }
 
 #[derive(Hash)]
@@ -59,8 +61,8 @@ pub struct Taker {
 /// What came of [`WorkQueue::take`].
 #[derive(Debug, Hash)]
 pub enum Take {
-    /// The next task.
-    Task(Task),
+    /// The next task is in the slot.
+    Task(TaskId),
     /// The worker's patience ran out.
     TimedOut,
     /// The worker was interrupted.
@@ -129,7 +131,10 @@ impl WorkQueue {
             None => Err(back.at_front > 0),
         };
         let (result, sleeper) = match self.back.lock(&mut put) {
-            Err(true) => self.lock_both(|_, back| put(back)).ok()?,
+            Err(true) => {
+                sync::hint::let_work_gather(&self.front);
+                self.lock_both(|_, back| put(back)).ok()?
+            }
             first_try => first_try.ok()?,
         };
         sleeper.inspect(Parker::notify);
@@ -164,35 +169,57 @@ impl WorkQueue {
         self.arrivals.increment()
     }
 
-    /// Takes the next task, waiting for one at most `patience`. `on_idle` runs with no lock held, each time the worker
-    /// has joined the idle ones and is about to sleep.
+    /// Moves the next task to `slot`, waiting for one at most `patience`. `on_idle` runs with no lock held, each time
+    /// the worker has joined the idle ones and is about to sleep.
     #[inline]
-    pub fn take(&self, taker: &Taker, patience: impl Fn() -> Duration, on_idle: impl Fn()) -> Take {
+    pub fn take(
+        &self,
+        taker: &Taker,
+        slot: &mut Option<Task>,
+        patience: impl Fn() -> Duration,
+        on_idle: impl Fn(),
+    ) -> Take {
         sync::traced("take", || {
-            let (look, sleeper) = self.front.lock(|front| match front.pop() {
-                Some(task) => (Look::Done(Take::Task(task)), None),
-                None => self.back.lock(|back| back.look(front, taker, None)),
+            let (look, sleeper) = self.front.lock(|front| match front.oldest.pop_into(slot) {
+                Some(task) => (front.count_taken(task), None),
+                None => self.look_behind(front, taker, slot),
             });
             sleeper.inspect(Parker::notify);
             match look {
                 Look::Done(take) => take,
-                Look::Sleep { alarm } => self.sleep(taker, alarm, Instant::after(patience()), &on_idle),
+                Look::Sleep { alarm } => self.sleep(taker, slot, alarm, Instant::after(patience()), &on_idle),
             }
         })
     }
 
-    fn sleep(&self, taker: &Taker, alarm: Instant, deadline: Instant, on_idle: &dyn Fn()) -> Take {
-        sync::repeat("wait_for_task", alarm, |alarm| {
+    #[cold]
+    fn look_behind(&self, front: &mut Front, taker: &Taker, slot: &mut Option<Task>) -> (Look, Option<Parker>) {
+        if front.is_streaming.0 {
+            sync::hint::let_work_gather(&self.back);
+        }
+        self.back.lock(|back| back.look(front, taker, slot, None))
+    }
+
+    #[cold]
+    fn sleep(
+        &self,
+        taker: &Taker,
+        slot: &mut Option<Task>,
+        alarm: Instant,
+        deadline: Instant,
+        on_idle: &dyn Fn(),
+    ) -> Take {
+        sync::repeat("wait_for_task", (alarm, slot), |(alarm, slot)| {
             on_idle();
             let wake = match taker.parker.wait(alarm.min(deadline)) {
                 Wake::TimedOut if alarm < deadline => Wake::Notified,
                 wake => wake,
             };
-            let (look, sleeper) = self.lock_both(|front, back| back.look(front, taker, Some(wake)));
+            let (look, sleeper) = self.lock_both(|front, back| back.look(front, taker, slot, Some(wake)));
             sleeper.inspect(Parker::notify);
             match look {
                 Look::Done(take) => Break(take),
-                Look::Sleep { alarm } => Continue(alarm),
+                Look::Sleep { alarm } => Continue((alarm, slot)),
             }
         })
     }
@@ -275,16 +302,21 @@ impl WorkQueue {
 
 impl Front {
     #[inline]
-    fn pop(&mut self) -> Option<Task> {
-        let task = self.oldest.pop()?;
+    fn count_taken(&mut self, task: TaskId) -> Look {
         self.taken += 1;
-        Some(task)
+        Look::Done(Take::Task(task))
     }
 }
 
 impl Back {
     /// A worker's look at the whole queue, on arrival or after a `wake`. Also picks the next worker to wake.
-    fn look(&mut self, front: &mut Front, taker: &Taker, wake: Option<Wake>) -> (Look, Option<Parker>) {
+    fn look(
+        &mut self,
+        front: &mut Front,
+        taker: &Taker,
+        slot: &mut Option<Task>,
+        wake: Option<Wake>,
+    ) -> (Look, Option<Parker>) {
         if wake.is_some() {
             self.idle.leave(taker.number);
         }
@@ -294,8 +326,7 @@ impl Back {
             Look::Done(Take::Interrupted)
         } else if let Some(task) = self.pop(front) {
             // Offer against expiry: a worker whose time ran out still takes a task that has arrived since.
-            front.taken += 1;
-            Look::Done(Take::Task(task))
+            front.count_taken(slot.insert(task).id())
         } else if wake == Some(Wake::TimedOut) {
             Look::Done(Take::TimedOut)
         } else {
@@ -303,6 +334,7 @@ impl Back {
             Look::Sleep { alarm }
         };
         self.at_front = front.oldest.len();
+        front.is_streaming.0 = (1..SEGMENT_SLOTS - 1).contains(&self.at_front);
         // The chain: producers skipped their wake-ups while this worker's was in flight (G7).
         (look, self.wake_next())
     }

@@ -1,27 +1,37 @@
-//! Short spins on real threads. They change when things happen, never what can happen.
+//! Short spins and naps on real threads. They change when things happen, never what can happen.
 //!
 //! None of them yields the processor: that wins on a quiet machine and costs milliseconds on a busy one.
 
 use std::cell::Cell;
 use std::hint::spin_loop;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread;
 use std::time::Duration;
 
-use super::{Instant, Word, now, parallelism};
+use super::{Instant, Mutex, Word, now, parallelism};
 
-/// About what it costs to sleep and be woken.
+/// How long to spin before paying for a sleep and a wake-up.
 const SPIN: Duration = Duration::from_micros(5);
 /// After a wait longer than this, spinning through the next one is unlikely to pay.
 const LONG_WAIT: Duration = Duration::from_micros(100);
-/// Long enough for a few dozen tasks to pass through the other end of a queue.
-const GATHER: Duration = Duration::from_micros(2);
+/// How long to leave a core to other threads. The operating system makes it several times longer.
+const NAP: Duration = Duration::from_micros(20);
+/// A few critical sections.
+const GLANCE: Duration = Duration::from_nanos(200);
+/// Long enough that watching a lock hardly slows those who use it.
+const WATCH: Duration = Duration::from_micros(1);
+/// The longest that one end of a queue lets the other work ahead.
+const GATHER: Duration = Duration::from_micros(8);
 
 thread_local! {
     static LAST_WAIT_WAS_LONG: Cell<bool> = const { Cell::new(false) };
+    static LAST_COLLISION: Cell<Instant> = const { Cell::new(Instant::START) };
 }
 
-fn spin_until(end: Instant, ready: impl Fn() -> bool) -> bool {
+fn spin_until(end: Instant, mut ready: impl FnMut() -> bool) -> bool {
     while parallelism() > 1 && !end.has_passed() {
-        for _ in 0..16 {
+        for _ in 0..4 {
             if ready() {
                 return true;
             }
@@ -31,12 +41,52 @@ fn spin_until(end: Instant, ready: impl Fn() -> bool) -> bool {
     false
 }
 
-/// Tries a few times, pausing twice as long each time.
-pub(super) fn retry_with_backoff<T>(attempt: impl Fn() -> Option<T>) -> Option<T> {
-    (2..9).find_map(|round| {
-        (0..1 << round).for_each(|_| spin_loop());
-        attempt()
-    })
+fn pause(time: Duration) {
+    spin_until(now().plus(time), || false);
+}
+
+/// Counts how often a lock is taken.
+#[derive(Default)]
+pub(super) struct Traffic(AtomicU32);
+
+impl Traffic {
+    /// Called with the lock held, so no update is lost.
+    #[inline]
+    pub(super) fn count(&self) {
+        self.0.store(self.0.load(Relaxed).wrapping_add(1), Relaxed);
+    }
+
+    /// Whether some thread takes the lock in a tight loop.
+    fn is_heavy_during(&self, time: Duration) -> bool {
+        let before = self.0.load(Relaxed);
+        pause(time);
+        self.0.load(Relaxed).wrapping_sub(before) > 3
+    }
+}
+
+/// Tries again for a lock that was found held.
+pub(super) fn retry_lock<T>(traffic: &Traffic, attempt: impl Fn() -> Option<T>) -> Option<T> {
+    // Two threads in tight loops on one lock do less than either would alone, so one leaves its core to other work.
+    if now().since(LAST_COLLISION.get()) < SPIN && traffic.is_heavy_during(WATCH) {
+        thread::sleep(NAP);
+    }
+    LAST_COLLISION.set(now());
+    let end = LAST_COLLISION.get().plus(SPIN);
+    loop {
+        let guard = attempt();
+        if guard.is_some() || end.has_passed() {
+            return guard;
+        }
+        pause(GLANCE);
+    }
+}
+
+/// Stays away from `lock` for a moment if it is in heavy use, so that one visit finds a run of tasks, or of free places.
+pub fn let_work_gather<T>(lock: &Mutex<T>) {
+    if lock.traffic.is_heavy_during(GLANCE) {
+        let end = now().plus(GATHER);
+        while lock.traffic.is_heavy_during(WATCH) && !end.has_passed() {}
+    }
 }
 
 /// A wait that began with [`spin_before_sleep`], and when, if spinning did not end it.
@@ -62,9 +112,4 @@ pub fn expect_soon(word: &Word, deadline: Instant) {
     if word.load() == 0 && !LAST_WAIT_WAS_LONG.get() {
         spin_until(now().plus(SPIN).min(deadline), || word.load() != 0);
     }
-}
-
-/// Stays off a queue's locks for a moment, so that the other end can work through a run of tasks undisturbed.
-pub fn let_work_gather() {
-    spin_until(now().plus(GATHER), || false);
 }

@@ -30,7 +30,7 @@ use monitor::{Frame, Handle, Name, installed};
 pub type JoinHandle = thread::JoinHandle<()>;
 
 /// Lets a monitor tell one value from another.
-#[derive(Hash)]
+#[derive(Clone, Copy, Hash)]
 pub struct Identity(u64);
 
 impl Identity {
@@ -304,11 +304,11 @@ pub fn repeat<S: Observable, R: Observable>(
 
 /// Spinning only changes timing, and a checker tries every timing anyway.
 pub mod hint {
-    use super::{Instant, Word};
+    use super::{Instant, Mutex, Word};
 
     /// Does nothing.
     pub fn expect_soon(_: &Word, _: Instant) {}
 
     /// Does nothing.
-    pub fn let_work_gather() {}
+    pub fn let_work_gather<T>(_: &Mutex<T>) {}
 }

@@ -20,7 +20,7 @@ pub const BACK_END: &str = "std";
 pub type JoinHandle = thread::JoinHandle<()>;
 
 /// Lets the checkers tell one value from another. Here it takes no space.
-#[derive(Hash)]
+#[derive(Clone, Copy, Hash)]
 pub struct Identity;
 
 impl Identity {
@@ -67,24 +67,34 @@ impl Word {
 }
 
 /// A lock around `T`.
-pub struct Mutex<T>(std::sync::Mutex<T>);
+// In this order, so that the count shares the lock's cache line.
+#[repr(C)]
+pub struct Mutex<T> {
+    traffic: hint::Traffic,
+    data: std::sync::Mutex<T>,
+}
 
 impl<T: Hash> Mutex<T> {
     /// The name is for the checkers' reports.
     #[inline]
     pub fn new(_name: &'static str, data: T) -> Self {
-        Self(std::sync::Mutex::new(data))
+        Self {
+            traffic: hint::Traffic::default(),
+            data: std::sync::Mutex::new(data),
+        }
     }
 
     /// Runs `section` with the data locked.
     #[inline]
     pub fn lock<R: Observable>(&self, section: impl FnOnce(&mut T) -> R) -> R {
-        section(&mut self.try_lock().unwrap_or_else(|| self.lock_contended()))
+        let mut data = self.try_lock().unwrap_or_else(|| self.lock_contended());
+        self.traffic.count();
+        section(&mut data)
     }
 
     #[inline]
     fn try_lock(&self) -> Option<MutexGuard<'_, T>> {
-        match self.0.try_lock() {
+        match self.data.try_lock() {
             Ok(guard) => Some(guard),
             Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
             Err(TryLockError::WouldBlock) => None,
@@ -93,8 +103,8 @@ impl<T: Hash> Mutex<T> {
 
     #[cold]
     fn lock_contended(&self) -> MutexGuard<'_, T> {
-        hint::retry_with_backoff(|| self.try_lock())
-            .unwrap_or_else(|| self.0.lock().unwrap_or_else(PoisonError::into_inner))
+        hint::retry_lock(&self.traffic, || self.try_lock())
+            .unwrap_or_else(|| self.data.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }
 

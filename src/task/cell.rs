@@ -242,7 +242,9 @@ impl<T: Send> Promise<T> {
             return Err(Ending::Returned);
         }
         if let Err(payload) = unwind::catch(closure) {
-            return Err(self.finish(Err(TaskError::panicked(payload))));
+            // The payload may be dropped here, and its destructor must not unwind into that of the task's closure.
+            unwind::contain(|| _ = self.finish(Err(TaskError::panicked(payload))));
+            return Err(Ending::PanicCaught);
         }
         match self.advance_unless_resolved(Stage::Pending) {
             true => Ok(self),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Promise, Status, Task};
 use crate::sync::Instant;
+use crate::unwind;
 
 /// How a task ended, short of unwinding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -82,6 +83,14 @@ pub(crate) struct Labels {
     pub(super) kept: Option<Arc<dyn Any + Send + Sync>>,
 }
 
+impl Drop for Labels {
+    /// A panic here while the task's own unwinds would abort the process.
+    fn drop(&mut self) {
+        unwind::discard(self.tag.take());
+        unwind::discard(self.kept.take());
+    }
+}
+
 pub(super) struct Labelled {
     pub(super) task: Task,
     pub(super) labels: Labels,
@@ -89,10 +98,7 @@ pub(super) struct Labelled {
 
 impl Body for Labelled {
     fn run(self) -> Ending {
-        let Self { task, labels } = self;
-        // Before the task, so that a panic in each cannot become an abort.
-        crate::unwind::discard(labels);
-        task.run_to_ending()
+        Task::run_from(&mut Some(self.task))
     }
 
     fn status(&self) -> Option<&dyn Status> {

@@ -42,8 +42,12 @@ pub struct Task {
     // Closures of up to three words are stored in place: freeing a box on another thread would cost more than the rest
     // of a small task's journey.
     job: SmallBox<dyn Job, InlineSpace>,
-    identity: Identity,
+    id: TaskId,
 }
+
+/// Tells the checkers which task a call has moved. On std it is empty.
+#[derive(Clone, Copy, Hash)]
+pub struct TaskId(Identity);
 
 impl Task {
     /// A task that calls `closure`.
@@ -76,8 +80,8 @@ impl Task {
             true => smallbox!(Tight(body)),
             false => smallbox!(Some(body)),
         };
-        let identity = Identity::fresh();
-        Self { job, identity }
+        let id = TaskId(Identity::fresh());
+        Self { job, id }
     }
 
     /// Sets the priority. In a [priority queue](crate::Queue::priority) the highest runs first.
@@ -112,15 +116,20 @@ impl Task {
     /// # Panics
     /// If the closure does, unless the task has a handle: then the panic goes there.
     pub fn run(self) {
-        self.run_to_ending();
+        Self::run_from(&mut Some(self));
+    }
+
+    /// Runs the task in `slot` without moving it, and leaves a spent one or none.
+    #[inline]
+    pub(crate) fn run_from(slot: &mut Option<Self>) -> Ending {
+        let in_place = slot.as_mut().and_then(|task| task.job.run_in_place());
+        let boxed = || Some(SmallBox::into_box(slot.take()?.job).run_boxed());
+        in_place.or_else(boxed).unwrap_or(Ending::Returned)
     }
 
     #[inline]
-    pub(crate) fn run_to_ending(mut self) -> Ending {
-        match self.job.run_in_place() {
-            Some(ending) => ending,
-            None => SmallBox::into_box(self.job).run_boxed(),
-        }
+    pub(crate) fn id(&self) -> TaskId {
+        self.id
     }
 
     /// Keeps `value` alive as long as the task, so that its destructor cannot run under the queue's lock.
@@ -153,7 +162,13 @@ impl Task {
 
 impl fmt::Debug for Task {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Task{}", self.identity)
+        self.id.fmt(f)
+    }
+}
+
+impl fmt::Debug for TaskId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Task{}", self.0)
     }
 }
 
@@ -161,7 +176,7 @@ impl fmt::Debug for Task {
 #[doc(hidden)]
 impl Hash for Task {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.identity.hash(hasher);
+        self.id.hash(hasher);
     }
 }
 

@@ -1,6 +1,7 @@
 //! One word per thread: its interrupt flag, its wake-up token and, for a worker, its lock.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use crate::sync::{self, Instant, Signal};
@@ -26,7 +27,7 @@ pub enum Wake {
 }
 
 /// The means to wake or interrupt one thread.
-#[derive(Clone, Hash)]
+#[derive(Clone)]
 pub struct Parker(Arc<Signal>);
 
 impl Parker {
@@ -117,6 +118,12 @@ impl Parker {
     #[track_caller]
     pub(crate) fn progress(&self) -> (bool, u64) {
         self.0.read(|word| (word & BUSY != 0, word / ONE_COMPLETED))
+    }
+}
+
+impl Hash for Parker {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.0.hash(hasher);
     }
 }
 

@@ -51,8 +51,9 @@ impl Alone {
         };
         spawn(move || {
             for _ in 0..count {
-                match this.queue.take(&taker, || patience, || {}) {
-                    Take::Task(task) => this.taken.lock(|taken| taken.push(number_of(&task))),
+                let mut slot = None;
+                match this.queue.take(&taker, &mut slot, || patience, || {}) {
+                    Take::Task(_) => this.taken.lock(|taken| taken.extend(slot.as_ref().map(number_of))),
                     gave_up => reached(&format!("{gave_up:?}")),
                 }
             }
