@@ -323,3 +323,26 @@ fn payloads_whose_destructors_throw_for_ever_cost_only_a_thread() {
     pool.execute(endless).unwrap();
     assert_eq!(pool.submit(|| 7).unwrap().join().unwrap(), 7);
 }
+
+#[test]
+fn a_task_and_its_tag_that_both_panic_when_dropped_do_not_abort() {
+    let (pool, _gate) = busy(sized(1, 1));
+    let (task, handle) = Task::with_handle(holding(on_drop(fail)));
+    pool.execute_task(task.with_tag(on_drop(fail))).unwrap();
+    assert!(pool.remove(&handle) && handle.is_cancelled());
+}
+
+#[test]
+fn a_closure_and_its_result_that_both_panic_when_dropped_do_not_abort() {
+    let pool = scheduler(1);
+    let (gate, held) = (Gate::closed(), on_drop(fail));
+    let pause = gate.task();
+    let task = move || {
+        let _ = (&held, pause());
+        throw(on_drop(fail))
+    };
+    drop(pool.schedule_at_fixed_rate(Duration::ZERO, HOUR, task).unwrap());
+    gate.open();
+    settle(&pool);
+    assert_eq!(pool.completed_task_count(), 1);
+}

@@ -110,8 +110,9 @@ impl Pair {
             number: 1,
             parker: Parker::current(),
         };
-        match self.real.take(&taker, || Duration::ZERO, on_idle) {
-            Take::Task(task) => Some(number_of(&task)),
+        let mut slot = None;
+        match self.real.take(&taker, &mut slot, || Duration::ZERO, on_idle) {
+            Take::Task(_) => slot.as_ref().map(number_of),
             Take::TimedOut => None,
             Take::Interrupted => panic!("nobody interrupts"),
         }
