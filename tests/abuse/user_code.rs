@@ -282,6 +282,11 @@ fn the_destructor_of_a_payload_from_a_task_a_hook_or_a_factory() {
         let payload = trap.on_drop();
         trap.pool(one_place()).execute(|| throw(payload)).unwrap();
     });
+    check(IsContained, |trap| {
+        let for_payloads = trap.clone();
+        trap.pool(one_place().terminated(move || throw(for_payloads.on_drop())))
+            .shutdown_now();
+    });
     type Thrower = Box<dyn Fn() + Send + Sync>;
     let places: [fn(Thrower) -> Builder; 4] = [
         |throw| one_place().before_execute(move |_| throw()),

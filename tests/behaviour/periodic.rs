@@ -6,6 +6,16 @@ use crate::support::*;
 
 const TICK: Duration = Duration::from_millis(2);
 
+/// Asserts that `is_in_time` holds for a period that is long enough for this machine.
+#[track_caller]
+fn for_some_period(is_in_time: impl Fn(Duration) -> bool) {
+    let mut period = MOMENT / 2;
+    eventually(|| {
+        period *= 2;
+        is_in_time(period)
+    });
+}
+
 /// When each of four runs began, when the first of them ended, and the earliest that the first was due.
 fn runs_after_a_slow_first_one(missed_ticks: MissedTicks, period: Duration) -> (Vec<Instant>, Instant, Instant) {
     let (pool, log) = (
@@ -48,27 +58,27 @@ fn fixed_rate_runs_no_sooner_than_each_multiple_of_the_period() {
 #[test]
 fn by_default_fixed_rate_makes_up_missed_runs_in_a_burst_and_never_overlaps() {
     // No other choice can fit three runs into less than one period.
-    eventually(|| {
-        let (runs, ended, _) = runs_after_a_slow_first_one(MissedTicks::default(), MOMENT);
-        runs[3] - ended < MOMENT
+    for_some_period(|period| {
+        let (runs, ended, _) = runs_after_a_slow_first_one(MissedTicks::default(), period);
+        runs[3] - ended < period
     });
 }
 
 #[test]
 fn skip_leaves_out_missed_runs_and_keeps_to_the_multiples() {
-    eventually(|| {
-        let (runs, _, start) = runs_after_a_slow_first_one(MissedTicks::Skip, MOMENT);
-        assert!((4..).zip(&runs[1..4]).all(|(n, at)| *at >= start + n * MOMENT));
-        runs[1] < start + 5 * MOMENT
+    for_some_period(|period| {
+        let (runs, _, start) = runs_after_a_slow_first_one(MissedTicks::Skip, period);
+        assert!((4..).zip(&runs[1..4]).all(|(n, at)| *at >= start + n * period));
+        runs[1] < start + 5 * period
     });
 }
 
 #[test]
 fn delay_runs_once_at_once_and_counts_the_period_from_there() {
-    eventually(|| {
-        let (runs, ended, _) = runs_after_a_slow_first_one(MissedTicks::Delay, MOMENT);
-        assert!((0..).zip(&runs[1..4]).all(|(n, at)| *at >= ended + n * MOMENT));
-        runs[1] < ended + MOMENT / 2
+    for_some_period(|period| {
+        let (runs, ended, _) = runs_after_a_slow_first_one(MissedTicks::Delay, period);
+        assert!((0..).zip(&runs[1..4]).all(|(n, at)| *at >= ended + n * period));
+        runs[1] < ended + period / 2
     });
 }
 

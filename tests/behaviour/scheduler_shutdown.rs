@@ -134,3 +134,16 @@ fn close_waits_for_what_the_policies_keep() {
     pool.close();
     assert!(once.is_done() && !once.is_cancelled());
 }
+
+#[test]
+fn a_periodic_task_rejected_after_shutdown_and_run_by_hand_runs_once() {
+    let (pool, log) = (scheduler(1), Log::new());
+    pool.set_continue_existing_periodic_tasks_after_shutdown(true);
+    let _gate = occupy(&pool, 1);
+    pool.shutdown();
+    let Err(ScheduleError::Rejected(rejected)) = pool.schedule_at_fixed_rate(HOUR, HOUR, log.task(())) else {
+        panic!("the task was to be rejected");
+    };
+    rejected.into_task().run();
+    assert_eq!((log.count(), pool.queue_len()), (1, 0));
+}

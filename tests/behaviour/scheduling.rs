@@ -224,8 +224,15 @@ fn a_task_that_was_handed_back_keeps_its_deadline_when_it_is_tagged() {
 #[test]
 fn a_worker_does_not_spin_while_it_waits_for_a_deadline() {
     let pool = scheduler(1);
-    let used = || cpu_time::ThreadTime::now().as_duration();
-    let [before, after] =
-        [Duration::ZERO, 10 * MOMENT].map(|delay| pool.schedule(delay, used).unwrap().join().unwrap());
-    assert!(after - before < 2 * MOMENT, "{:?}", after - before);
+    let used = |delay| {
+        pool.schedule(delay, || cpu_time::ThreadTime::now().as_duration())
+            .unwrap()
+            .join()
+            .unwrap()
+    };
+    // Processor time is a rough measure on a virtual machine, so one quiet wait is enough.
+    assert!((0..10).any(|_| {
+        let before = used(Duration::ZERO);
+        used(10 * MOMENT) - before < MOMENT / 10
+    }));
 }
