@@ -77,8 +77,8 @@ impl WorkerThread {
     pub fn run(mut self) {
         self.when_dropped = WhenDropped::Nothing;
         self.pool.mark_this_thread_as_worker();
-        self.pool.work(self.worker.clone());
-        self.pool.retire(self.worker.number);
+        let has_died = self.pool.work(self.worker.clone());
+        self.pool.retire(self.worker.number, has_died);
     }
 }
 
@@ -223,10 +223,10 @@ impl Pool {
     }
 
     /// A thread's last step.
-    fn retire(&self, number: u64) {
+    fn retire(&self, number: u64, has_died: bool) {
         sync::traced("retire", || {
-            // After shutdown `close` joins them all, and sooner than if each waited for the one before.
-            if !self.ctl.is_at_least(RunState::ShutDown) {
+            // Those dismissed after shutdown are left to `close`, which is quicker than each waiting for the one before.
+            if has_died || !self.ctl.is_at_least(RunState::ShutDown) {
                 self.main.lock(|registry| registry.threads.retire(number)).join();
             }
         });

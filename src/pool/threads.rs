@@ -1,6 +1,6 @@
 //! The join handles of a pool's threads, kept so that `close` can outlast them all (D12).
 //!
-//! While the pool runs, each leaving worker joins those that left before it, so handles do not pile up in a long-lived pool.
+//! A worker that expires or dies joins those that left before it, so handles do not pile up in a long-lived pool.
 
 use std::collections::BTreeMap;
 use std::mem;

@@ -33,13 +33,13 @@ enum Next {
 }
 
 impl Pool {
-    /// Everything that a worker's thread does for the pool.
-    pub(super) fn work(self: &Arc<Self>, worker: Taker) {
+    /// Everything that a worker's thread does for the pool. True if it ends because of a panic.
+    pub(super) fn work(self: &Arc<Self>, worker: Taker) -> bool {
         sync::repeat("work", worker, |worker| {
             let exit = worker.parker.adopt(|| self.run_worker(&worker));
             let successor = exit.and_then(|exit| self.process_worker_exit(worker, exit));
-            successor.map_or(Break(()), Continue)
-        });
+            successor.map_or(Break(exit == Some(Exit::Abrupt)), Continue)
+        })
     }
 
     /// `None` if the worker never was one, because its launch was rolled back.
