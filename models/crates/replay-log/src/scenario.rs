@@ -1,0 +1,197 @@
+//! One random execution: a random pool, and threads that make random calls on it.
+
+use std::io;
+use std::panic::resume_unwind;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use fastrand::Rng;
+use surepool::internals::{JoinHandle, traced};
+use surepool::{Growth, PoolHandle, Queue, RejectionPolicy, Task, ThreadPoolExecutor, WorkerThread, interrupt};
+use surepool_models::search;
+
+use crate::log::{self, log};
+use crate::projection::{self, CALL, identity_of, report};
+
+/// The pool and the dice, shared by every thread, task and hook of the execution.
+#[derive(Clone)]
+struct World {
+    rng: Arc<Mutex<Rng>>,
+    pool: Arc<Mutex<Option<PoolHandle>>>,
+    /// The highest maximum size.
+    size: usize,
+    /// One in this many spawns goes wrong.
+    spawn_odds: usize,
+    /// Whether a factory is submitting. Nested ones would leave the log unsure which launch a call confirms.
+    is_in_factory: Arc<AtomicBool>,
+}
+
+pub fn run(mut rng: Rng) {
+    // Most races need few threads, and show more often with few.
+    let (callers, size) = match rng.usize(..20) {
+        0 => (rng.usize(4..=10), 10),
+        1..8 => (rng.usize(2..=4), 3),
+        _ => (rng.usize(2..=3), rng.usize(1..=2)),
+    };
+    let world = World {
+        size,
+        spawn_odds: [2, 5, usize::MAX, usize::MAX][rng.usize(..4)],
+        rng: Arc::new(Mutex::new(rng)),
+        pool: Arc::default(),
+        is_in_factory: Arc::default(),
+    };
+    log().count_new_thread();
+    search::watch(projection::record);
+    let owner = world.build();
+    search::begin_exploring();
+    // A second round of callers finds the workers asleep.
+    for callers in [world.below(3), callers] {
+        for _ in 0..callers {
+            let (world, calls) = (world.clone(), 1 + world.below(3));
+            search::spawn(move || (0..calls).for_each(|_| world.call(world.below(24))));
+        }
+        rest();
+    }
+    traced(CALL, || owner.shutdown());
+    rest();
+    traced(CALL, || owner.close());
+    search::quiesce();
+    world.pool.lock().expect("never poisoned").take();
+    log().lines.push("closed", []);
+    log::flush();
+}
+
+fn rest() {
+    search::quiesce();
+    log().lines.push("rest", []);
+}
+
+fn planned_panic() -> ! {
+    resume_unwind(Box::new("a planned panic"))
+}
+
+impl World {
+    fn below(&self, bound: usize) -> usize {
+        self.rng.lock().expect("never poisoned").usize(..bound)
+    }
+
+    fn one_in(&self, odds: usize) -> bool {
+        self.below(odds) == 0
+    }
+
+    fn pool(&self) -> PoolHandle {
+        self.pool.lock().expect("never poisoned").clone().expect("it is built")
+    }
+
+    fn sizes(&self) -> (usize, usize) {
+        let maximum = 1 + self.below(self.size);
+        (self.below(maximum + 1), maximum)
+    }
+
+    fn build(&self) -> ThreadPoolExecutor {
+        let (core, maximum) = self.sizes();
+        let (core_times_out, is_threads_first, is_synchronous) = (self.one_in(4), self.one_in(4), self.one_in(5));
+        let queue = match self.below(3) {
+            _ if is_synchronous => Queue::synchronous(),
+            0 => Queue::unbounded(),
+            1 => Queue::priority(),
+            _ => Queue::bounded(1 + self.below(2)),
+        };
+        let policy = match self.below(6) {
+            0 => RejectionPolicy::CallerRuns,
+            1 => RejectionPolicy::DiscardOldest,
+            2 => RejectionPolicy::Block,
+            _ => RejectionPolicy::Abort,
+        };
+        let (for_factory, for_hook) = (self.clone(), self.clone());
+        let owner = ThreadPoolExecutor::builder()
+            .core_pool_size(core)
+            .maximum_pool_size(maximum)
+            .allow_core_thread_time_out(core_times_out)
+            .growth([Growth::QueueFirst, Growth::ThreadsFirst][usize::from(is_threads_first)])
+            .queue(queue)
+            .rejection_policy(policy.clone())
+            .thread_factory(move |worker| for_factory.start(worker, matches!(policy, RejectionPolicy::Abort)))
+            .before_execute(move |task| for_hook.before(task))
+            .terminated(|| report(|projection| projection.emit("hook", [])))
+            .build()
+            .expect("a valid configuration");
+        *self.pool.lock().expect("never poisoned") = Some(owner.handle());
+
+        let mut log = log();
+        log.pool.is_threads_first = is_threads_first;
+        let flags = [core_times_out, is_synchronous, is_threads_first].map(u64::from);
+        log.lines
+            .push("pool", [core as u64, maximum as u64].into_iter().chain(flags));
+        owner
+    }
+
+    fn start(&self, worker: WorkerThread, may_submit: bool) -> io::Result<JoinHandle> {
+        if may_submit && self.one_in(8) && !self.is_in_factory.swap(true, SeqCst) {
+            self.call(usize::MAX);
+            self.is_in_factory.store(false, SeqCst);
+        }
+        if !self.one_in(self.spawn_odds) {
+            return worker.spawn();
+        }
+        if self.one_in(4) {
+            // The thread runs although the factory reports a failure.
+            worker.spawn()?;
+        }
+        Err(io::ErrorKind::OutOfMemory.into())
+    }
+
+    fn before(&self, task: &Task) {
+        let is_skipped = self.one_in(16);
+        report(|projection| projection.task_begins(if is_skipped { "skip" } else { "run" }, identity_of(task)));
+        if is_skipped {
+            planned_panic();
+        }
+    }
+
+    /// Makes call number `which`. Most numbers are `execute`.
+    fn call(&self, which: usize) {
+        let pool = self.pool();
+        traced(CALL, || match which {
+            0..3 => pool.shutdown(),
+            3..5 => drop(pool.shutdown_now()),
+            5..7 => {
+                let (core, maximum) = self.sizes();
+                pool.resize(core, maximum).expect("valid sizes");
+            }
+            7 => pool.allow_core_thread_time_out(self.one_in(2)).expect("it is allowed"),
+            8 => pool
+                .set_keep_alive_time(Duration::from_secs(1 + self.below(60) as u64))
+                .expect("it is not zero"),
+            9 => _ = pool.prestart_core_thread(),
+            10 => {
+                let (task, handle) = Task::with_handle(|| ());
+                self.execute(task);
+                pool.remove(&handle);
+            }
+            _ => {
+                let world = self.clone();
+                self.execute(Task::new(move || world.work()));
+            }
+        });
+    }
+
+    fn execute(&self, task: Task) {
+        let task = task.with_priority(self.below(3) as i32);
+        report(|projection| projection.will_submit(identity_of(&task)));
+        self.pool().execute_task(task).ok();
+    }
+
+    fn work(&self) {
+        let is_on_worker = matches!(search::this_thread(), search::ThreadName::Worker(_));
+        match self.below(12) {
+            0..2 if is_on_worker => planned_panic(),
+            2..5 => _ = interrupt::interrupted(),
+            // Not `execute`, which could block every worker on its own pool.
+            5 => self.call(self.below(10)),
+            _ => {}
+        }
+    }
+}
