@@ -10,11 +10,14 @@
 mod checker;
 #[path = "monitor.rs"]
 pub mod monitor;
+#[path = "unmonitored.rs"]
+mod unmonitored;
 
 use std::cell::{Cell, RefCell};
 use std::hash::{Hash, Hasher};
+use std::mem::ManuallyDrop;
 use std::ops::{ControlFlow, Deref};
-use std::panic::Location;
+use std::panic::{Location, resume_unwind};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, PoisonError};
@@ -25,6 +28,8 @@ use super::{Instant, Observable};
 pub use checker::BACK_END;
 use checker::thread;
 use monitor::{Frame, Handle, Name, installed};
+pub use unmonitored::catch_panic;
+use unmonitored::{Held, clock, unless_torn_down};
 
 /// What a thread factory returns.
 pub type JoinHandle = thread::JoinHandle<()>;
@@ -50,7 +55,7 @@ impl fmt::Display for Identity {
 pub struct Word(WordKind);
 
 enum WordKind {
-    Plain(AtomicU64, checker::Access),
+    Plain(AtomicU64, Box<checker::Access>),
     Monitored(Handle),
 }
 
@@ -63,7 +68,11 @@ impl Word {
     fn named(name: Name, value: u64) -> Self {
         Self(match installed() {
             Some(monitor) => WordKind::Monitored(Handle(monitor.create(name, value))),
-            None => WordKind::Plain(AtomicU64::new(value), checker::Access::new()),
+            None => {
+                // Whoever builds a pool keeps the time from going back when the threads that have read it end.
+                clock();
+                WordKind::Plain(AtomicU64::new(value), Box::new(checker::Access::new()))
+            }
         })
     }
 
@@ -72,7 +81,7 @@ impl Word {
     pub fn read<R: Observable>(&self, view: impl FnOnce(u64) -> R) -> R {
         observed(view(match &self.0 {
             WordKind::Plain(value, access) => {
-                access.read();
+                unless_torn_down(|| access.read());
                 value.load(SeqCst)
             }
             WordKind::Monitored(word) => word.monitor().read(word.0, Location::caller()),
@@ -96,7 +105,7 @@ impl Word {
     fn fetch_update(&self, change: &dyn Fn(u64) -> Option<u64>) -> Result<u64, u64> {
         match &self.0 {
             WordKind::Plain(value, access) => {
-                access.write();
+                unless_torn_down(|| access.write());
                 value.fetch_update(SeqCst, SeqCst, change)
             }
             WordKind::Monitored(word) => word.monitor().update(word.0, change, Location::caller()),
@@ -139,7 +148,7 @@ impl<T: Hash> Mutex<T> {
         let data = || self.data.lock().unwrap_or_else(PoisonError::into_inner);
         match &self.lock {
             Lock::Plain(lock) => {
-                let _held = lock.lock().unwrap_or_else(PoisonError::into_inner);
+                let _held = Held(unless_torn_down(|| lock.lock()));
                 section(&mut data())
             }
             Lock::Monitored(lock) => lock.locked(data, section),
@@ -173,7 +182,7 @@ impl Signal {
         if raised.is_ok()
             && let Some(sleeper) = self.replace_sleeper(None)
         {
-            sleeper.unpark();
+            unless_torn_down(|| sleeper.unpark());
         }
     }
 
@@ -188,11 +197,14 @@ impl Signal {
                 return value & bits;
             }
             if deadline.remaining() < ENDLESS {
-                CLOCK.set(deadline.max(now()));
+                clock().set(deadline.max(now()));
                 return 0;
             }
-            self.replace_sleeper(Some(thread::current()));
-            thread::park();
+            let sleep = || {
+                self.replace_sleeper(Some(thread::current()));
+                thread::park();
+            };
+            unless_torn_down(sleep).unwrap_or_else(|| resume_unwind(Box::new("the model has failed")));
             self.replace_sleeper(None);
         }
     }
@@ -228,7 +240,13 @@ pub fn spawn(
 ) -> io::Result<JoinHandle> {
     match installed() {
         Some(monitor) => Ok(monitor.spawn_worker(worker, Box::new(body))),
-        None => checker::thread_builder().name(name).spawn(body),
+        None => {
+            // After a failure the checker drops a thread that has not begun, and that must not call the pool.
+            let body = ManuallyDrop::new(body);
+            checker::thread_builder()
+                .name(name)
+                .spawn(|| ManuallyDrop::into_inner(body)())
+        }
     }
 }
 
@@ -240,7 +258,7 @@ pub fn join(thread: JoinHandle) -> std::thread::Result<()> {
             monitor.join(thread, Location::caller());
             Ok(())
         }
-        None => thread.join(),
+        None => unless_torn_down(|| thread.join()).unwrap_or(Ok(())),
     }
 }
 
@@ -249,17 +267,12 @@ pub fn parallelism() -> usize {
     2
 }
 
-std::thread_local! {
-    // Shared by all the threads of a model and never reset, which is harmless since only differences matter.
-    static CLOCK: Cell<Instant> = const { Cell::new(Instant::START) };
-}
-
 /// Reads a clock that moves only when a timed wait expires.
 #[track_caller]
 pub fn now() -> Instant {
     match installed() {
         Some(monitor) => observed(monitor.now(Location::caller())),
-        None => CLOCK.get(),
+        None => clock().get(),
     }
 }
 
@@ -270,12 +283,13 @@ checker::thread_local! {
 
 /// Gives access to the calling thread's signal. `None` once the thread's locals are being destroyed.
 pub fn with_signal_slot<R>(access: impl FnOnce(&mut Option<Arc<Signal>>) -> R) -> Option<R> {
-    SIGNAL.try_with(|slot| access(&mut slot.borrow_mut())).ok()
+    unless_torn_down(|| SIGNAL.try_with(|slot| access(&mut slot.borrow_mut())))?.ok()
 }
 
 /// Gives access to two numbers that belong to the calling thread and start as zero.
 pub fn with_thread_tags<R>(access: impl Fn(&[Cell<u64>; 2]) -> R) -> R {
-    TAGS.try_with(&access).unwrap_or_else(|_| access(&Default::default()))
+    let result = unless_torn_down(|| TAGS.try_with(&access).ok());
+    result.flatten().unwrap_or_else(|| access(&Default::default()))
 }
 
 /// Marks a call.

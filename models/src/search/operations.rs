@@ -30,10 +30,10 @@ impl Machine {
     /// Merged steps would hide a deadlock between two locks, so their order is checked instead.
     fn check_lock_order(&self, lock: Name) {
         let held = self.execution().me().locks.last().copied();
-        if let Some(outer) = held.map(|outer| self.name_of(outer)) {
-            if !self.knowledge.borrow_mut().add_lock_order(outer, lock) {
-                self.fail("deadlock", format!("{outer:?} and {lock:?} are locked in both orders"));
-            }
+        if let Some(outer) = held.map(|outer| self.name_of(outer))
+            && !self.knowledge.borrow_mut().add_lock_order(outer, lock)
+        {
+            self.fail("deadlock", format!("{outer} and {lock} are locked in both orders"));
         }
     }
 }

@@ -18,6 +18,7 @@ mod resizing;
 mod scheduler;
 mod threads_first;
 mod traces;
+mod unmonitored;
 mod visibility;
 
 use surepool::{Builder, ThreadPoolExecutor};
