@@ -5,6 +5,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod destructors;
 mod memory;
 mod panic_abort;
 mod process;

@@ -3,9 +3,14 @@
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::OnceLock;
 
-use surepool::{Builder, PoolHandle, ScheduledThreadPoolExecutor, ThreadPoolExecutor};
+use surepool::{Builder, PoolHandle, Queue, ScheduledThreadPoolExecutor, ThreadPoolExecutor};
 
 use crate::support::*;
+
+/// One worker, and one place in the queue.
+pub fn one_place() -> Builder {
+    sized(1, 1).queue(Queue::bounded(1))
+}
 
 struct Sprung;
 
