@@ -34,11 +34,20 @@ pub struct Failure {
 impl Failure {
     /// Not the pool's fault: the scenario is too large for the checker.
     pub const TOO_MANY_THREADS: &str = "too many threads";
+
+    /// What went wrong, in one line.
+    pub fn headline(&self) -> String {
+        let Self { guarantee, message, .. } = self;
+        match *guarantee {
+            "deadlock" | "livelock" | "lost wake-up" | Self::TOO_MANY_THREADS => format!("{guarantee}: {message}"),
+            _ => format!("{guarantee} broken: {message}"),
+        }
+    }
 }
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{} broken: {}", self.guarantee, self.message)?;
+        writeln!(f, "{}", self.headline())?;
         self.threads.iter().try_for_each(|thread| writeln!(f, "  {thread}"))?;
         let Plan { strategy, expiries, .. } = self.plan;
         write!(

@@ -55,11 +55,7 @@ impl Trace {
 
     /// A Mermaid sequence diagram.
     pub fn mermaid(&self) -> String {
-        mermaid::write(&self.story, &self.headline())
-    }
-
-    fn headline(&self) -> String {
-        format!("{} broken: {}", self.failure.guarantee, self.failure.message)
+        mermaid::write(&self.story, &self.failure.headline())
     }
 }
 
@@ -67,7 +63,7 @@ impl fmt::Display for Trace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let preemptions = self.failure.preemptions;
         let plural = if preemptions == 1 { "" } else { "s" };
-        let (headline, table) = (self.headline(), self.table());
+        let (headline, table) = (self.failure.headline(), self.table());
         write!(
             f,
             "{headline}\n\nAn execution with {preemptions} preemption{plural}:\n{table}"
