@@ -41,7 +41,7 @@ theorem G3_within_limit (h : Reachable config σ) (step : Step config σ me choi
   rw [pc] at knows
   exact ⟨who, limit, pc, Nat.le_trans (Nat.le_of_eq byOne) knows.2⟩
 
-/-- G3. That limit is the one in force when it last read the limits, or 1 for a blocked submitter that shuns spawning. -/
+/-- G3. That limit is the one that it last read, or 1 for a blocked submitter that shuns spawning. -/
 theorem G3_limit_is_last_read {s th m who c limit} (step : next config s me choice th = some m)
     (arrives : m.pc = .addWorker who (.reserve c limit)) (moved : m.pc ≠ th.pc) :
     limit = who.limit s.limits ∨ choice = .shun ∧ limit = 1 :=

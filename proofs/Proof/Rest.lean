@@ -10,8 +10,8 @@ inductive Waits (s : Shared) (t : Nat) : Thread → Prop
   | asleep {mayExpire} : s.queue = [] → s.handedOff = [] → s.interrupted t = false →
       Waits s t ⟨.getTask (.asleep mayExpire), .outside⟩
 
-theorem Waits.of_no_step {config s t th} (go : next config s t .go th = none) (clear : next config s t .clear th = none) :
-    Waits s t th := by
+theorem Waits.of_no_step {config s t th} (go : next config s t .go th = none)
+    (clear : next config s t .clear th = none) : Waits s t th := by
   obtain ⟨pc, closing⟩ := th
   by_cases outside : closing = .outside
   · subst outside

@@ -87,7 +87,8 @@ theorem IsCalm.empty {n} (h : run.IsCalm n) : (run.move n).shared.queue = [] ↔
 theorem reservations_end (calm : Eventually run.IsCalm) :
     Eventually fun n => (run.move n).shared.ctl.workers ≤ (run.shared n).ctl.workers := by
   refine run.settles (fun s => if STOP ≤ s.ctl.state ∨ s.queue = [] then 0 else s.ctl.workers - s.limits.maximum)
-    (fun s t => if STOP ≤ s.ctl.state then 0 else if s.queue = [] then t.staleCredit else t.drainCredit s.limits.maximum)
+    (fun s t => if STOP ≤ s.ctl.state then 0
+      else if s.queue = [] then t.staleCredit else t.drainCredit s.limits.maximum)
     (fun _ => by simp [Thread.staleCredit, Thread.drainCredit]) (calm.mono fun n h => ?_)
   simp only [h.state, h.empty, h.calm.2.1, true_and]
   by_cases stopped : STOP ≤ (run.shared n).ctl.state

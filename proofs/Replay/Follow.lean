@@ -48,7 +48,8 @@ def follow (run : Run) (me : ThreadId) (op : Op) : Except String Run :=
     else .error s!"{run.describe me}, and its next step is \"{move.name}\": {repr move.op}"
   | none =>
     -- Where the specification blocks, the code looks at the word each time it is woken.
-    if (run.state.threads me).pc matches .ensureWorker _ .awaitLaunches ∧ op = .readCtl run.state.shared.ctl then .ok run
+    if (run.state.threads me).pc matches .ensureWorker _ .awaitLaunches ∧ op = .readCtl run.state.shared.ctl then
+      .ok run
     else .error s!"{run.describe me}, and has no such step"
 
 /-- The code is at rest, so the theorems about quiescent states had better apply. -/

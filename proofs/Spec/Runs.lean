@@ -4,8 +4,8 @@ import Spec.System
 
 def Limits.IsValid (l : Limits) : Prop := 0 < l.maximum ∧ l.core ≤ l.maximum
 
-/-- Steps that the pool cannot help: a new call, a failed spawn, and a task that goes on taking interrupts where it might
-have ended. -/
+/-- Steps that the pool cannot help: a new call, a failed spawn, and a task that goes on taking interrupts where it
+might have ended. -/
 def Thread.IsKeptBusy (t : Thread) (choice : Choice) : Prop :=
   match t.pc with
   | .unborn => ∃ call, choice = .call call

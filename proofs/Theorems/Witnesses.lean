@@ -47,3 +47,19 @@ theorem witness_hand_off : ∃ σ, Reachable cached σ ∧ σ.shared.handedOff =
 theorem witness_surplus : ∃ σ, Reachable cached σ ∧ σ.shared.limits.maximum < σ.shared.ctl.workers :=
   witness [(0, .call (.prestart false), 1), (0, .go, 3), (1, .call (.prestart false), 1), (1, .go, 3),
     (2, .call (.resize { core := 0, maximum := 1 }), 1), (2, .go, 1)]
+
+/-- Why `G5_no_endless_run` has to allow for failing spawns. Workers 1 and 5 have died with a task queued. In a round,
+each finds the only slot held for the other's replacement, whose spawn then fails. Both end where they began. -/
+theorem witness_failing_spawns_go_round :
+    let setUp : Schedule :=
+      [(0, .call .execute, 1), (0, .go, 9), (2, .call .execute, 1), (2, .go, 6), (3, .call .execute, 1), (3, .go, 6),
+        (1, .go, 4), (1, .fail, 5), (4, .call (.prestart true), 1), (4, .go, 6), (5, .go, 7), (5, .fail, 5),
+        (6, .call .shutdown, 1), (6, .go, 5), (1, .go, 6), (1, .fail, 5)]
+    let round : Schedule := [(5, .go, 6), (1, .go, 4), (5, .fail, 5), (1, .go, 6), (5, .go, 4), (1, .fail, 5)]
+    ∀ rounds < 3,
+      let steps := setUp.steps ++ (List.replicate rounds round.steps).flatten
+      (play (next fixedOne) (.initial fixedOne) steps).any fun σ =>
+        σ.shared.ctl = { state := SHUTDOWN } ∧ σ.shared.queue = [2]
+          ∧ σ.threads 1 = { pc := .addWorker (.stayOn true) .start }
+          ∧ σ.threads 5 = { pc := .replace true .start } := by
+  decide +kernel
