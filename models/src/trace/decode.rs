@@ -83,7 +83,7 @@ pub(super) fn wake(bits: u64) -> &'static str {
 /// A result, with tasks by name. `None` if it tells a reader nothing.
 pub(super) fn result(value: &dyn Value, task_names: &HashMap<u64, String>) -> Option<String> {
     static PARTS: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"Task #(?<task>\d+)|Ticket \{[^}]*\}|Instant\((?<time>\d+)\)";
+        let pattern = r"\bTask\(Task #(?<taken>\d+)\)|Task #(?<task>\d+)|Ticket \{[^}]*\}|Instant\((?<time>\d+)\)";
         Regex::new(pattern).expect("a valid pattern")
     });
     let text = format!("{value:?}");
@@ -94,7 +94,10 @@ pub(super) fn result(value: &dyn Value, task_names: &HashMap<u64, String>) -> Op
     let mut names_length = 0;
     let text = PARTS.replace_all(&text, |found: &Captures<'_>| {
         let number = |group| found.name(group).and_then(|digits| digits.as_str().parse().ok());
-        match (number("task").map(|task| task_names.get(&task)), number("time")) {
+        match (
+            number("task").or(number("taken")).map(|task| task_names.get(&task)),
+            number("time"),
+        ) {
             (Some(Some(name)), _) => {
                 names_length += name.len();
                 format!("task {name}")

@@ -66,7 +66,11 @@ fn escape(text: &str) -> String {
     if text.trim().is_empty() {
         return "#160;".to_owned();
     }
-    let escape = |c: char| match c.is_alphanumeric() || " ,.()=_'-/›".contains(c) {
+    // A colon is syntax only after one of these.
+    let has_keyword = ["wrap", "style", "classdef"]
+        .iter()
+        .any(|word| text.to_lowercase().contains(word));
+    let escape = |c: char| match c.is_alphanumeric() || " ,.()[]{}=_'\"-/›".contains(c) || c == ':' && !has_keyword {
         true => c.to_string(),
         false => format!("#{};", u32::from(c)),
     };

@@ -136,7 +136,10 @@ fn judge(knock_out: &KnockOut, has_passed: bool, log: &str) -> Result<Option<Str
     let Some((trace, _)) = printed.and_then(|printed| printed.split_once("\n\nTo replay it:")) else {
         bail!("{model} failed with no counterexample:\n{log}");
     };
-    let broken = trace.split(": ").nth(1).map(|broken| broken.trim_end_matches(" broken"));
+    let broken = trace
+        .split(": ")
+        .nth(1)
+        .map(|broken| broken.trim_end_matches(" broken"));
     let is_expected = broken == Some(guarantee);
     ensure!(is_expected, "it was to be {guarantee}, but:\n{trace}");
     Ok(Some(trace.to_owned()))
