@@ -58,7 +58,7 @@ fn run() -> Result<()> {
     match (flags.join(" ").as_str(), &named[..], tree) {
         ("", [], None) => catalogue::write(&root.join(PAGE), &fresh_page(root, &areas, &all)?),
         ("", _, None) => run_each(root, &named, true).map(drop),
-        ("check", [], None) => check_page(root, &fresh_page(root, &areas, &all)?),
+        ("check", [], None) => check_page(&catalogue::read(&root.join(PAGE))?, &fresh_page(root, &areas, &all)?),
         ("list", [], None) => list(root, &all),
         ("apply", [knock_out], Some(tree)) => {
             let is_own = tree
@@ -125,17 +125,28 @@ fn fresh_page(root: &Path, areas: &[Area], all: &[&KnockOut]) -> Result<String> 
     page::render(root, areas, &run_each(root, all, false)?)
 }
 
-fn check_page(root: &Path, fresh: &str) -> Result<()> {
-    let kept = catalogue::read(&root.join(PAGE))?;
+fn check_page(kept: &str, fresh: &str) -> Result<()> {
     let same_lines = kept
         .lines()
         .zip(fresh.lines())
-        .take_while(|(kept, fresh)| kept == fresh)
-        .count();
-    let line = same_lines + 1;
+        .take_while(|(kept, fresh)| kept == fresh);
+    let line = same_lines.count() + 1;
     ensure!(
         kept.lines().eq(fresh.lines()),
         "{PAGE} is stale from line {line} on; `cargo knock-outs` writes it again"
     );
     Ok(())
+}
+
+#[test]
+fn a_page_is_stale_unless_only_its_line_endings_differ() {
+    assert!(check_page("a\r\nb\r\n", "a\nb\n").is_ok());
+    for kept in ["a\nx\n", "a\n"] {
+        assert!(
+            check_page(kept, "a\nb\n")
+                .unwrap_err()
+                .to_string()
+                .contains("stale from line 2")
+        );
+    }
 }
