@@ -1,7 +1,6 @@
 //! Keeps panics in users' code from unwinding through the pool.
 
 use std::any::Any;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// What a panic carries.
 pub(crate) type Payload = Box<dyn Any + Send>;
@@ -9,7 +8,7 @@ pub(crate) type Payload = Box<dyn Any + Send>;
 /// Runs users' code. The pool holds no lock and no half-made change across it, so unwinding is safe.
 #[inline]
 pub(crate) fn catch<R>(user_code: impl FnOnce() -> R) -> Result<R, Payload> {
-    catch_unwind(AssertUnwindSafe(user_code))
+    crate::sync::catch_panic(user_code)
 }
 
 /// Runs users' code whose panic has nobody to go to. The panic hook has still reported it.

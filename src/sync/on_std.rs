@@ -230,6 +230,12 @@ pub fn with_thread_tags<R>(access: impl Fn(&[Cell<u64>; 2]) -> R) -> R {
     TAGS.with(access)
 }
 
+/// Catches a panic in users' code.
+#[inline(always)]
+pub fn catch_panic<R>(user_code: impl FnOnce() -> R) -> thread::Result<R> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(user_code))
+}
+
 /// Marks a call.
 #[inline(always)]
 pub fn traced<R: Observable>(_name: &'static str, call: impl FnOnce() -> R) -> R {

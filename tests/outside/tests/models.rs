@@ -115,3 +115,29 @@ fn a_failure_unwinds_through_an_open_pool() {
         );
     });
 }
+
+#[test]
+#[should_panic(expected = "deadlock")]
+fn a_task_that_waits_for_a_later_one_is_a_deadlock() {
+    check(|| {
+        let pool = executors::fixed(1).unwrap();
+        let inside = pool.handle();
+        let outer = pool.submit(move || inside.submit(|| ()).unwrap().join());
+        outer.unwrap().join().unwrap().unwrap();
+    });
+}
+
+#[test]
+#[should_panic(expected = "in the middle of a task")]
+fn a_failure_leaves_a_running_task_behind() {
+    check(|| {
+        let pool = executors::fixed(1).unwrap();
+        let (inside, (task, begun)) = (pool.handle(), surepool::Task::with_handle(|| ()));
+        let _running = pool.submit(move || {
+            task.run();
+            inside.await_termination(Duration::MAX)
+        });
+        begun.join().unwrap();
+        panic!("in the middle of a task");
+    });
+}
