@@ -35,6 +35,8 @@ pub fn alone(body: impl FnOnce()) {
             "--include-ignored",
             "--nocapture",
         ])
+        // With more threads, the harness allocates for its books while the test is already measuring.
+        .arg("--test-threads=1")
         .env(MARK, "1")
         .output()
         .unwrap();
