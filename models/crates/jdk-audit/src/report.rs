@@ -1,6 +1,7 @@
 //! The verdicts, for people as they come, or as JSON at the end.
 
 use std::collections::BTreeMap;
+use std::io::{self, Write};
 
 use explore::findings::observations_to_json;
 use scenarios::compare::Verdict;
@@ -80,7 +81,7 @@ impl Report {
 
     pub fn say(&self, text: &str) {
         if !self.is_json {
-            print!("{text}");
+            print(text);
         }
     }
 
@@ -103,25 +104,33 @@ impl Report {
                 "scenarios": total, "agree": agree, "depart": depart, "differ": differ,
                 "compared_to_the_end": compared_to_the_end, "departures": departures,
             });
-            return println!(
-                "{:#}",
+            return print(&format!(
+                "{:#}\n",
                 json!({ "jvm": self.jvm, "scenarios": self.entries, "summary": summary })
-            );
+            ));
         }
-        println!(
+        print(&format!(
             "\n{total} scenario{}: {agree} agree, {depart} depart as listed, {differ} differ; \
-             {compared_to_the_end} compared to their end",
+             {compared_to_the_end} compared to their end\n",
             if total == 1 { "" } else { "s" }
-        );
+        ));
         if !self.departures.is_empty() {
             let counts: Vec<_> = self
                 .departures
                 .iter()
                 .map(|(name, count)| format!("{name} in {count}"))
                 .collect();
-            println!("Departures, which docs/audit.md explains: {}", counts.join(", "));
+            print(&format!(
+                "Departures, which docs/audit.md explains: {}\n",
+                counts.join(", ")
+            ));
         }
     }
+}
+
+/// A reader that has seen enough, such as `head`, is no error.
+fn print(text: &str) {
+    io::stdout().write_all(text.as_bytes()).ok();
 }
 
 fn describe_race(
