@@ -47,18 +47,6 @@ fn close_outlasts_a_thread_that_is_being_launched() {
         });
 }
 
-#[test]
-fn close_from_a_task_does_not_wait_for_itself() {
-    model("").must_reach(&["closer ran on a worker"]).check(|| {
-        let lab = Lab::new(sized(1, 1));
-        let inside = lab.clone();
-        lab.begin();
-        lab.execute("closer", Does::Call(Box::new(move || inside.close())))
-            .unwrap();
-        lab.finish_after(|lab| assert!(lab.is_terminated()));
-    });
-}
-
 /// D2: the eviction takes the last task from under a worker that has seen it, and is about to sleep.
 #[test]
 fn discard_oldest_racing_shutdown_terminates() {

@@ -64,10 +64,12 @@ mod crowds {
 
     use super::*;
 
+    type Ending = fn(&Lab);
+
     const NAMES: [[&str; 2]; 6] = [["a", "b"], ["c", "d"], ["e", "f"], ["g", "h"], ["i", "j"], ["k", "l"]];
 
     /// Six submitters, a tuner and the main thread, on up to four workers that panic, expire and fail to start.
-    fn crowd(builder: Builder, shutdown: fn(&Lab)) {
+    fn crowd(builder: Builder, shutdown: Ending) {
         let lab = Lab::new(builder.thread_factory(flaky_factory(|call| call % 4 == 1)));
         let under_way = lab.gate(3);
         lab.begin();
@@ -111,7 +113,7 @@ mod crowds {
                 bounded(RejectionPolicy::Abort).growth(Growth::ThreadsFirst),
             ),
         ];
-        let endings: [(&str, fn(&Lab)); 3] = [
+        let endings: [(&str, Ending); 3] = [
             ("left running", |_| {}),
             ("shutdown", |lab| lab.shutdown()),
             ("shutdown_now", |lab| _ = lab.shutdown_now()),
