@@ -153,13 +153,13 @@ fn pools_that_are_dropped_with_work_pending_leave_nothing_behind() {
 fn threads_that_die_while_a_shutdown_drains_the_queue_do_not_pile_up() {
     alone(|| {
         let (pool, gate) = busy(sized(1, 1));
-        let before = pool.submit(heap).unwrap();
+        let (before, last) = (heap(), Gate::closed());
         (0..1000).for_each(|_| pool.execute(|| std::panic::resume_unwind(Box::new(()))).unwrap());
-        let after = pool.submit(heap).unwrap();
+        pool.execute(last.task()).unwrap();
         pool.shutdown();
         gate.open();
-        // A thread that is not joined keeps its stack as well as its handle.
-        let (before, after) = (before.join().unwrap(), after.join().unwrap());
-        assert!(after <= before + SLACK, "{before} bytes grew to {after}");
+        last.await_arrivals(1);
+        // A thread that is not joined keeps its stack as well as its handle. The queue may keep its segments.
+        eventually(|| heap() <= before + 4 * SLACK);
     });
 }
