@@ -13,6 +13,8 @@ use super::{Instant, Mutex, Word, now, parallelism};
 
 /// How long to spin before paying for a sleep and a wake-up.
 const SPIN: Duration = Duration::from_micros(5);
+/// Long enough for a sleeping thread to wake and answer, so that two threads that both sleep can get back to spinning.
+const LONG_SPIN: Duration = Duration::from_micros(40);
 /// After a wait longer than this, spinning through the next one is unlikely to pay.
 const LONG_WAIT: Duration = Duration::from_micros(100);
 /// How long to leave a core to other threads. The operating system makes it several times longer.
@@ -25,7 +27,7 @@ const WATCH: Duration = Duration::from_micros(1);
 const GATHER: Duration = Duration::from_micros(8);
 
 thread_local! {
-    static LAST_WAIT_WAS_LONG: Cell<bool> = const { Cell::new(false) };
+    static RECORD: SpinRecord = const { SpinRecord::new() };
     static LAST_COLLISION: Cell<Instant> = const { Cell::new(Instant::START) };
 }
 
@@ -89,19 +91,60 @@ pub fn let_work_gather<T>(lock: &Mutex<T>) {
     }
 }
 
+/// How a thread's recent spins went. They keep failing when the awaited thread needs this very core.
+struct SpinRecord {
+    last_wait_was_long: Cell<bool>,
+    /// Goes up with each spin that fails, and down with each that succeeds.
+    failures: Cell<u32>,
+    spins_to_skip: Cell<u32>,
+    last_success: Cell<Duration>,
+}
+
+impl SpinRecord {
+    const fn new() -> Self {
+        Self {
+            last_wait_was_long: Cell::new(false),
+            failures: Cell::new(0),
+            spins_to_skip: Cell::new(0),
+            last_success: Cell::new(Duration::ZERO),
+        }
+    }
+
+    /// Spins until `ready` if that has been paying, and says whether it came.
+    fn spin(&self, start: Instant, deadline: Instant, ready: impl Fn() -> bool) -> bool {
+        if self.last_wait_was_long.get() || self.spins_to_skip.replace(self.spins_to_skip.get().saturating_sub(1)) > 0 {
+            return false;
+        }
+        let failures = self.failures.get();
+        let limit = match failures {
+            0..3 => (2 * self.last_success.take()).clamp(SPIN, LONG_SPIN),
+            _ => LONG_SPIN,
+        };
+        let came = spin_until(start.plus(limit).min(deadline), ready);
+        if came {
+            self.failures.set(failures.saturating_sub(1));
+            self.last_success.set(now().since(start));
+        } else {
+            self.failures.set((failures + 1).min(9));
+            self.spins_to_skip.set((1 << self.failures.get()) / 4);
+        }
+        came
+    }
+}
+
 /// A wait that began with [`spin_before_sleep`], and when, if spinning did not end it.
 pub(super) struct Wait(Option<Instant>);
 
 pub(super) fn spin_before_sleep(deadline: Instant, ready: impl Fn() -> bool) -> Wait {
     let start = now();
-    let ended = !LAST_WAIT_WAS_LONG.get() && spin_until(start.plus(SPIN).min(deadline), ready);
+    let ended = ready() || RECORD.with(|record| record.spin(start, deadline, ready));
     Wait((!ended).then_some(start))
 }
 
 impl Wait {
     pub(super) fn wait_is_over(self) {
         if let Some(start) = self.0 {
-            LAST_WAIT_WAS_LONG.set(now().since(start) > LONG_WAIT);
+            RECORD.with(|record| record.last_wait_was_long.set(now().since(start) > LONG_WAIT));
         }
     }
 }
@@ -109,7 +152,7 @@ impl Wait {
 /// Gives `word` a moment to become non-zero, before the caller pays for joining a list of waiters.
 #[inline]
 pub fn expect_soon(word: &Word, deadline: Instant) {
-    if word.load() == 0 && !LAST_WAIT_WAS_LONG.get() {
-        spin_until(now().plus(SPIN).min(deadline), || word.load() != 0);
+    if word.load() == 0 {
+        RECORD.with(|record| record.spin(now(), deadline, || word.load() != 0));
     }
 }
