@@ -1,6 +1,5 @@
 //! Each contender behind one trait, with its default settings apart from the shape asked for.
 
-use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
@@ -44,10 +43,10 @@ pub trait Pool: Sized + Sync + 'static {
 /// For pools with no handles of their own.
 macro_rules! handles_by_channel {
     () => {
-        type Handle = mpsc::Receiver<u64>;
+        type Handle = crossbeam_channel::Receiver<u64>;
 
         fn submit(&self, task: impl FnOnce() -> u64 + Send + 'static) -> Self::Handle {
-            let (sender, receiver) = mpsc::sync_channel(1);
+            let (sender, receiver) = crossbeam_channel::bounded(1);
             Pool::execute(self, move || sender.send(task()).unwrap());
             receiver
         }

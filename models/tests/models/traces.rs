@@ -61,12 +61,12 @@ fn a_trace_names_tasks_and_says_who_is_blocked_where() {
     let (trace, _) = trace_of(|| {
         let lab = Lab::new(sized(0, 1));
         lab.begin();
-        lab.execute("upload", Does::Return).unwrap();
+        lab.execute("up", Does::Return).unwrap();
         lab.finish_after(|_| fail("outcome", "at rest"));
     });
     let text = trace.table();
     let parts = [
-        "task upload",
+        "returns task up",
         "  worker 1 sleeps, with a time limit (wait_for_task src/queue/",
     ];
     assert!(parts.iter().all(|part| text.contains(part)), "{text}");
