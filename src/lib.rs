@@ -1,3 +1,6 @@
+// rustdoc is not given RUSTFLAGS, so under a checker the examples would run on that back end outside any model.
+// This comes first so that it covers the example below too.
+#![cfg(not(all(doctest, any(feature = "loom", feature = "shuttle"))))]
 //! The JDK's `ThreadPoolExecutor` and its family, model-checked on loom and shuttle.
 //!
 //! ```
@@ -22,8 +25,6 @@
 //!
 //! The algorithm is by Doug Lea and the JSR 166 expert group.
 
-// rustdoc is not given RUSTFLAGS, so under a checker the examples would run on that back end outside any model.
-#![cfg(not(all(doctest, any(feature = "loom", feature = "shuttle"))))]
 #![warn(missing_docs)]
 #![cfg_attr(not(test), warn(clippy::disallowed_methods, clippy::disallowed_types))]
 
