@@ -196,3 +196,15 @@ fn a_closed_pool_frees_its_hooks_policy_and_factory() {
     pool.close();
     assert_eq!(Arc::strong_count(&token), 1);
 }
+
+#[test]
+fn a_worker_inside_another_pools_hook_does_not_wait_for_its_own_pool() {
+    let own = fixed(1);
+    let handle = own.handle();
+    let owner = Mutex::new(Some(own));
+    let other = sized(1, 1)
+        .terminated(move || drop(owner.lock().unwrap().take()))
+        .start();
+    handle.execute(move || other.shutdown()).unwrap();
+    assert_terminates(&handle);
+}
