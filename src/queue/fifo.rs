@@ -10,6 +10,8 @@ use crate::task::{Task, TaskId};
 
 /// Large enough that workers seldom need the producers' lock, small enough that a drained backlog returns its memory.
 pub(super) const SEGMENT_SLOTS: usize = 256;
+// `push` looks for a full segment only at powers of two.
+static_assertions::const_assert!(SEGMENT_SLOTS.is_power_of_two());
 /// How many emptied segments are kept for reuse.
 const SPARES: usize = 4;
 
