@@ -73,10 +73,13 @@ impl PoolHandle {
         self.0.execute(task, deadline).map(drop)
     }
 
-    #[inline]
+    #[inline(always)]
     fn submit_task<T>(&self, task: Task, mut handle: TaskHandle<T>) -> Result<TaskHandle<T>, Rejected> {
-        let ticket = self.0.execute(task, Instant::NEVER)?;
-        handle.queued_at = ticket.map(|Ticket { rank, sequence }| (self.0.id, [rank, sequence]));
+        match self.0.execute(task, Instant::NEVER) {
+            Ok(Some(Ticket { rank, sequence })) => handle.queued_at = Some((self.0.id, rank, sequence)),
+            Ok(None) => {}
+            Err(rejected) => return Err(rejected),
+        }
         Ok(handle)
     }
 }
@@ -121,16 +124,11 @@ impl Pool {
     /// stalls the processor for as long as taking a lock does.
     #[inline(always)]
     fn execute(self: &Arc<Self>, task: Task, deadline: Instant) -> Result<Option<Ticket>, Rejected> {
-        self.admit_or_reject(&mut Some(task), deadline)
-    }
-
-    fn admit_or_reject(
-        self: &Arc<Self>,
-        task: &mut Option<Task>,
-        deadline: Instant,
-    ) -> Result<Option<Ticket>, Rejected> {
-        self.admit(task, Terms::default())
-            .or_else(|refusal| self.reject(task, refusal, deadline))
+        let task = &mut Some(task);
+        match self.admit(task, Terms::default()) {
+            Ok(ticket) => Ok(ticket),
+            Err(refusal) => self.reject(task, refusal, deadline),
+        }
     }
 
     /// The JDK's `execute`, short of rejecting.

@@ -9,7 +9,7 @@ impl PoolHandle {
     /// Takes the task of `handle` out of the queue and drops it, which cancels the handle. False if it is not queued.
     pub fn remove<T>(&self, handle: &TaskHandle<T>) -> bool {
         match handle.queued_at {
-            Some((pool, [rank, sequence])) if pool == self.0.id => self.0.discard(Ticket { rank, sequence }),
+            Some((pool, rank, sequence)) if pool == self.0.id => self.0.discard(Ticket { rank, sequence }),
             _ => self.0.discard_where(|task| handle.belongs_to(task)) > 0,
         }
     }

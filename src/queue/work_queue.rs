@@ -42,6 +42,8 @@ struct Back {
     backlog: Backlog,
     /// No less than the number of tasks at the front, and exact when both locks were last held.
     at_front: usize,
+    /// When both locks were last held, several tasks had left the front since the time before. Only a hint reads it.
+    is_draining: Opaque<bool>,
     capacity: usize,
     idle: IdleWorkers,
     /// Tasks that have each claimed an idle worker. There are never more of them than idle workers. They are older than
@@ -82,6 +84,7 @@ impl WorkQueue {
         let back = Back {
             backlog: Backlog::new(&kind),
             at_front: 0,
+            is_draining: Opaque(false),
             capacity,
             idle: IdleWorkers::default(),
             handed_off: VecDeque::new(),
@@ -128,11 +131,13 @@ impl WorkQueue {
     fn insert<R: Observable>(&self, mut put: impl FnMut(&mut Back) -> Option<R>) -> Option<R> {
         let mut put = |back: &mut Back| match put(back) {
             Some(result) => Ok((result, back.wake_next())),
-            None => Err(back.at_front > 0),
+            None => Err((back.at_front > 0, Opaque(back.is_draining.0))),
         };
-        let (result, sleeper) = match self.back.lock(&mut put) {
-            Err(true) => {
-                sync::hint::let_work_gather(&self.front);
+        let (result, sleeper) = match self.back.lock_often(&mut put) {
+            Err((true, Opaque(is_draining))) => {
+                if is_draining {
+                    sync::hint::let_work_gather(&self.front);
+                }
                 self.lock_both(|_, back| put(back)).ok()?
             }
             first_try => first_try.ok()?,
@@ -180,7 +185,7 @@ impl WorkQueue {
         on_idle: impl Fn(),
     ) -> Take {
         sync::traced("take", || {
-            let (look, sleeper) = self.front.lock(|front| match front.oldest.pop_into(slot) {
+            let (look, sleeper) = self.front.lock_often(|front| match front.oldest.pop_into(slot) {
                 Some(task) => (front.count_taken(task), None),
                 None => self.look_behind(front, taker, slot),
             });
@@ -211,7 +216,7 @@ impl WorkQueue {
     ) -> Take {
         sync::repeat("wait_for_task", (alarm, slot), |(alarm, slot)| {
             on_idle();
-            let wake = match taker.parker.wait(alarm.min(deadline)) {
+            let wake = match sync::hint::await_traffic(&self.back, || taker.parker.wait(alarm.min(deadline))) {
                 Wake::TimedOut if alarm < deadline => Wake::Notified,
                 wake => wake,
             };
@@ -291,6 +296,7 @@ impl WorkQueue {
     fn lock_both<R: Observable>(&self, section: impl FnOnce(&mut Front, &mut Back) -> R) -> R {
         self.front.lock(|front| {
             self.back.lock(|back| {
+                back.is_draining.0 = back.at_front > front.oldest.len() + 1;
                 back.at_front = front.oldest.len();
                 let result = section(front, back);
                 back.at_front = front.oldest.len();
@@ -346,7 +352,8 @@ impl Back {
 
     #[inline]
     fn wake_next(&mut self) -> Option<Parker> {
-        self.idle.wake_for(|| match self.at_front + self.handed_off.len() {
+        let ready = self.at_front + self.handed_off.len();
+        self.idle.wake_for(ready + self.backlog.len(), || match ready {
             0 => self.backlog.next_due(),
             _ => Some(Instant::START),
         })

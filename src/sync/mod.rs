@@ -11,7 +11,7 @@
 //! | [`now`] | A clock that never goes back |
 //! | [`with_signal_slot`], [`with_thread_tags`] | The thread-local values |
 //! | [`traced`], [`repeat`] | Marks, which name a call for the checkers and cost nothing on std |
-//! | [`hint`] | Short spins and naps, which change timing only. The checkers skip them |
+//! | [`hint`] | Short spins and yields, which change timing only. The checkers skip them |
 //!
 //! # What the checkers may assume
 //!

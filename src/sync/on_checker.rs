@@ -154,6 +154,12 @@ impl<T: Hash> Mutex<T> {
             Lock::Monitored(lock) => lock.locked(data, section),
         }
     }
+
+    /// The same as [`lock`](Self::lock), with no hints to watch it.
+    #[track_caller]
+    pub fn lock_often<R: Observable>(&self, section: impl FnOnce(&mut T) -> R) -> R {
+        self.lock(section)
+    }
 }
 
 /// A word on which one thread, its owner, can sleep.
@@ -325,4 +331,9 @@ pub mod hint {
 
     /// Does nothing.
     pub fn let_work_gather<T>(_: &Mutex<T>) {}
+
+    /// Only runs `wait`.
+    pub fn await_traffic<T, R>(_: &Mutex<T>, wait: impl FnOnce() -> R) -> R {
+        wait()
+    }
 }

@@ -1,6 +1,6 @@
 //! The contract on real threads.
 
-#[path = "hint.rs"]
+#[path = "hint/mod.rs"]
 pub mod hint;
 
 use std::cell::{Cell, RefCell};
@@ -8,8 +8,10 @@ use std::hash::Hash;
 use std::ops::{ControlFlow, Deref};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::{Arc, LazyLock, MutexGuard, OnceLock, PoisonError, TryLockError};
+use std::sync::{Arc, LazyLock, OnceLock};
 use std::{fmt, io, thread};
+
+use spin::mutex::SpinMutex;
 
 use super::{Instant, Observable};
 
@@ -71,7 +73,8 @@ impl Word {
 #[repr(C)]
 pub struct Mutex<T> {
     traffic: hint::Traffic,
-    data: std::sync::Mutex<T>,
+    // Unlocking this is a plain store. A lock that can wake a waiter needs an atomic exchange, a sixth of a small task's cost.
+    data: SpinMutex<T>,
 }
 
 impl<T: Hash> Mutex<T> {
@@ -80,31 +83,27 @@ impl<T: Hash> Mutex<T> {
     pub fn new(_name: &'static str, data: T) -> Self {
         Self {
             traffic: hint::Traffic::default(),
-            data: std::sync::Mutex::new(data),
+            data: SpinMutex::new(data),
         }
     }
 
     /// Runs `section` with the data locked.
     #[inline]
     pub fn lock<R: Observable>(&self, section: impl FnOnce(&mut T) -> R) -> R {
-        let mut data = self.try_lock().unwrap_or_else(|| self.lock_contended());
+        let attempt = || self.data.try_lock();
+        section(&mut attempt().unwrap_or_else(|| hint::retry_lock(attempt)))
+    }
+
+    /// [`lock`](Self::lock), for the call that a lock mostly serves. Hints watch how often it comes.
+    #[inline]
+    pub fn lock_often<R: Observable>(&self, section: impl FnOnce(&mut T) -> R) -> R {
+        let attempt = || self.data.try_lock();
+        let mut data = attempt().unwrap_or_else(|| {
+            self.traffic.give_way();
+            hint::retry_lock(attempt)
+        });
         self.traffic.count();
         section(&mut data)
-    }
-
-    #[inline]
-    fn try_lock(&self) -> Option<MutexGuard<'_, T>> {
-        match self.data.try_lock() {
-            Ok(guard) => Some(guard),
-            Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
-            Err(TryLockError::WouldBlock) => None,
-        }
-    }
-
-    #[cold]
-    fn lock_contended(&self) -> MutexGuard<'_, T> {
-        hint::retry_lock(&self.traffic, || self.try_lock())
-            .unwrap_or_else(|| self.data.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }
 
@@ -140,13 +139,13 @@ impl Signal {
 
     /// Sleeps until some of `bits` are set, then clears and returns those. Zero means that the deadline came first.
     pub fn take(&self, bits: u64, deadline: Instant) -> u64 {
-        let spin = hint::spin_before_sleep(deadline, || self.load() & bits != 0);
+        let wait = hint::linger_before_sleep(deadline, || self.load() & bits != 0);
         // The `fetch_and` below publishes this: a `raise` that comes after it finds the owner.
         self.owner.get_or_init(thread::current);
         loop {
             let taken = self.word.0.fetch_and(!bits, SeqCst) & bits;
             if taken != 0 || deadline.has_passed() {
-                spin.wait_is_over();
+                wait.wait_is_over();
                 return taken;
             }
             let observer = SLEEP_OBSERVER.get();

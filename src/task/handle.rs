@@ -27,7 +27,7 @@ use crate::sync::Instant;
 pub struct TaskHandle<T> {
     cell: Arc<Cell<T>>,
     /// The pool that queued the task and the task's place there, which spares `remove` a search.
-    pub(crate) queued_at: Option<(std::num::NonZeroU64, [u64; 2])>,
+    pub(crate) queued_at: Option<(std::num::NonZeroU64, u64, u64)>,
 }
 
 impl<T> TaskHandle<T> {

@@ -72,7 +72,7 @@ impl Task {
         (Self::from_body(Submitted { closure, promise }), handle)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn from_body<B: Body>(body: B) -> Self {
         let only_fits_bare =
             size_of::<B>() <= size_of::<InlineSpace>() && size_of::<Option<B>>() > size_of::<InlineSpace>();

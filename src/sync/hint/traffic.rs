@@ -1,0 +1,110 @@
+//! What to do about a lock that other threads are using.
+
+use std::cell::Cell;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread;
+use std::time::Duration;
+
+use super::linger::{linger, off_the_books};
+use super::{pause, spin_until};
+use crate::sync::{Instant, Mutex, now};
+
+/// About one critical section.
+const GLANCE: Duration = Duration::from_nanos(50);
+/// Long enough to tell whether a thread on another core is in a tight loop.
+const LOOK: Duration = Duration::from_nanos(400);
+/// Long enough that watching a lock hardly slows those who use it.
+const WATCH: Duration = Duration::from_micros(1);
+/// The longest that a thread leaves a lock to another.
+const TURN: Duration = Duration::from_micros(50);
+/// The longest that one end of a queue lets the other work ahead.
+const GATHER: Duration = Duration::from_micros(8);
+/// A lock that stays held for this long is in a long section, or its holder has lost its core.
+const LONG_HOLD: Duration = Duration::from_micros(2);
+/// The shortest sleep between tries for a lock. The operating system makes it several times longer.
+const NAP: Duration = Duration::from_micros(20);
+/// This many more collisions, each soon after the last, are no accident.
+const STREAK: u32 = 2;
+const SOON: Duration = Duration::from_micros(5);
+
+thread_local! {
+    /// When this thread last found a lock held, and how long its streak was then.
+    static COLLISIONS: Cell<(Instant, u32)> = const { Cell::new((Instant::START, 0)) };
+}
+
+/// Counts the calls of [`Mutex::lock_often`].
+#[derive(Default)]
+pub(in crate::sync) struct Traffic(AtomicU32);
+
+impl Traffic {
+    /// Called with the lock held, so no update is lost.
+    #[inline]
+    pub(in crate::sync) fn count(&self) {
+        self.0.store(self.0.load(Relaxed).wrapping_add(1), Relaxed);
+    }
+
+    /// Two threads in tight loops on one lock do less than either would alone, so one leaves its core to other work.
+    #[cold]
+    pub(in crate::sync) fn give_way(&self) {
+        let (last, streak) = COLLISIONS.get();
+        let streak = if now().since(last) < SOON {
+            (streak + 1).min(STREAK)
+        } else {
+            0
+        };
+        if streak == STREAK {
+            let end = now().plus(TURN);
+            while self.is_heavy_during(WATCH) && !end.has_passed() {
+                thread::yield_now();
+            }
+        }
+        COLLISIONS.set((now(), streak));
+    }
+
+    /// Whether some thread takes the lock in a tight loop.
+    fn is_heavy_during(&self, time: Duration) -> bool {
+        let before = self.0.load(Relaxed);
+        pause(time);
+        self.0.load(Relaxed).wrapping_sub(before) > 3
+    }
+}
+
+/// Waits for a lock that was found held. Its holder wakes nobody, so this has to keep looking.
+#[cold]
+pub(in crate::sync) fn retry_lock<Guard>(attempt: impl Fn() -> Option<Guard>) -> Guard {
+    let start = now();
+    let mut guard = None;
+    let mut glance = || {
+        pause(GLANCE);
+        guard = attempt();
+        guard.is_some()
+    };
+    if !spin_until(start.plus(LONG_HOLD), &mut glance) {
+        // However long this takes, a sleep would have been no shorter.
+        off_the_books(|| linger(Instant::NEVER, &mut glance), || true);
+    }
+    loop {
+        if let Some(guard) = guard {
+            return guard;
+        }
+        // The naps grow, or a crowd of waiters could keep the holder from its core.
+        thread::sleep(NAP.max(now().since(start) / 8));
+        guard = attempt();
+    }
+}
+
+/// Stays away from `lock` for a moment if it is in heavy use, so that one visit finds a run of tasks, or of free places.
+pub fn let_work_gather<T>(lock: &Mutex<T>) {
+    let end = now().plus(GATHER);
+    while lock.traffic.is_heavy_during(LOOK) && !end.has_passed() {}
+}
+
+/// Runs a worker's `wait` for tasks that come through `lock`. If they poured in meanwhile, the cores were busy with this
+/// pool's own work, and the worker lost nothing by yielding to it.
+pub fn await_traffic<T, R>(lock: &Mutex<T>, wait: impl FnOnce() -> R) -> R {
+    let (start, before) = (now(), lock.traffic.0.load(Relaxed));
+    off_the_books(wait, || {
+        WATCH * lock.traffic.0.load(Relaxed).wrapping_sub(before) > now().since(start)
+    })
+}
