@@ -69,10 +69,11 @@ impl Word {
 }
 
 /// A lock around `T`.
-// In this order, so that the count shares the lock's cache line.
+// In this order, so that the hints share the lock's cache line.
 #[repr(C)]
 pub struct Mutex<T> {
     traffic: hint::Traffic,
+    turnstile: hint::Turnstile,
     // Unlocking this is a plain store. A lock that can wake a waiter needs an atomic exchange, a sixth of a small task's cost.
     data: SpinMutex<T>,
 }
@@ -83,6 +84,7 @@ impl<T: Hash> Mutex<T> {
     pub fn new(_name: &'static str, data: T) -> Self {
         Self {
             traffic: hint::Traffic::default(),
+            turnstile: hint::Turnstile::default(),
             data: SpinMutex::new(data),
         }
     }
@@ -91,16 +93,21 @@ impl<T: Hash> Mutex<T> {
     #[inline]
     pub fn lock<R: Observable>(&self, section: impl FnOnce(&mut T) -> R) -> R {
         let attempt = || self.data.try_lock();
-        section(&mut attempt().unwrap_or_else(|| hint::retry_lock(attempt)))
+        section(
+            &mut self
+                .turnstile
+                .pass(attempt)
+                .unwrap_or_else(|| self.turnstile.wait(attempt)),
+        )
     }
 
     /// [`lock`](Self::lock), for the call that a lock mostly serves. Hints watch how often it comes.
     #[inline]
     pub fn lock_often<R: Observable>(&self, section: impl FnOnce(&mut T) -> R) -> R {
         let attempt = || self.data.try_lock();
-        let mut data = attempt().unwrap_or_else(|| {
+        let mut data = self.turnstile.pass(attempt).unwrap_or_else(|| {
             self.traffic.give_way();
-            hint::retry_lock(attempt)
+            self.turnstile.wait(attempt)
         });
         self.traffic.count();
         section(&mut data)

@@ -2,14 +2,16 @@
 
 mod linger;
 mod traffic;
+mod turnstile;
 
 use std::hint::spin_loop;
 use std::time::Duration;
 
 pub use linger::expect_soon;
 pub(super) use linger::linger_before_sleep;
-pub(super) use traffic::{Traffic, retry_lock};
+pub(super) use traffic::Traffic;
 pub use traffic::{await_traffic, let_work_gather};
+pub(super) use turnstile::Turnstile;
 
 use super::{Instant, now, parallelism};
 

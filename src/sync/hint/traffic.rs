@@ -1,4 +1,4 @@
-//! What to do about a lock that other threads are using.
+//! Keeping out of the way of a thread that takes a lock in a tight loop.
 
 use std::cell::Cell;
 use std::sync::atomic::AtomicU32;
@@ -6,12 +6,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 use std::time::Duration;
 
-use super::linger::{linger, off_the_books};
-use super::{pause, spin_until};
+use super::linger::off_the_books;
+use super::pause;
 use crate::sync::{Instant, Mutex, now};
 
-/// About one critical section.
-const GLANCE: Duration = Duration::from_nanos(50);
 /// Long enough to tell whether a thread on another core is in a tight loop.
 const LOOK: Duration = Duration::from_nanos(400);
 /// Long enough that watching a lock hardly slows those who use it.
@@ -20,10 +18,6 @@ const WATCH: Duration = Duration::from_micros(1);
 const TURN: Duration = Duration::from_micros(50);
 /// The longest that one end of a queue lets the other work ahead.
 const GATHER: Duration = Duration::from_micros(8);
-/// A lock that stays held for this long is in a long section, or its holder has lost its core.
-const LONG_HOLD: Duration = Duration::from_micros(2);
-/// The shortest sleep between tries for a lock. The operating system makes it several times longer.
-const NAP: Duration = Duration::from_micros(20);
 /// This many more collisions, each soon after the last, are no accident.
 const STREAK: u32 = 2;
 const SOON: Duration = Duration::from_micros(5);
@@ -67,30 +61,6 @@ impl Traffic {
         let before = self.0.load(Relaxed);
         pause(time);
         self.0.load(Relaxed).wrapping_sub(before) > 3
-    }
-}
-
-/// Waits for a lock that was found held. Its holder wakes nobody, so this has to keep looking.
-#[cold]
-pub(in crate::sync) fn retry_lock<Guard>(attempt: impl Fn() -> Option<Guard>) -> Guard {
-    let start = now();
-    let mut guard = None;
-    let mut glance = || {
-        pause(GLANCE);
-        guard = attempt();
-        guard.is_some()
-    };
-    if !spin_until(start.plus(LONG_HOLD), &mut glance) {
-        // However long this takes, a sleep would have been no shorter.
-        off_the_books(|| linger(Instant::NEVER, &mut glance), || true);
-    }
-    loop {
-        if let Some(guard) = guard {
-            return guard;
-        }
-        // The naps grow, or a crowd of waiters could keep the holder from its core.
-        thread::sleep(NAP.max(now().since(start) / 8));
-        guard = attempt();
     }
 }
 
