@@ -1,5 +1,6 @@
 //! A worker's life: `run_worker`, `get_task` and `process_worker_exit`.
 
+use std::cell::Cell;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,7 +10,7 @@ use super::launch::Claim;
 use super::{Growth, Pool, RunState};
 use crate::queue::{Kind, Take, Taker};
 use crate::sync;
-use crate::task::{Ending, Task, TaskId};
+use crate::task::{Ending, SpentBox, Task, TaskId};
 use crate::unwind;
 
 /// The least that an expired worker waits again when it is kept for a task that is not yet due.
@@ -44,6 +45,7 @@ impl Pool {
 
     /// `None` if the worker never was one, because its launch was rolled back.
     fn run_worker(&self, worker: &Taker) -> Option<Exit> {
+        let spent = Cell::new(None);
         sync::repeat("run_worker", true, |is_new| {
             // The task stays here from the queue to its end: each move would cost as much as taking a lock.
             let mut task = None;
@@ -53,7 +55,7 @@ impl Pool {
                     Claim::NoTask => return Continue(false),
                     Claim::RolledBack => return Break(None),
                 }
-            } else if self.get_task(worker, &mut task).is_none() {
+            } else if self.get_task(worker, &mut task, &spent).is_none() {
                 return Break(Some(Exit::Dismissed));
             }
             worker.parker.lock_for_task();
@@ -63,6 +65,7 @@ impl Pool {
             }
             let survived = sync::traced("run_task", || self.run_between_hooks(&mut task));
             worker.parker.unlock_after_task();
+            spent.set(Task::take_spent_box(&mut task));
             if survived {
                 Continue(false)
             } else {
@@ -101,7 +104,7 @@ impl Pool {
 
     /// Waits for a task and moves it to `slot`. `None` means that the worker is to leave, and is no longer counted.
     #[inline]
-    fn get_task(&self, worker: &Taker, slot: &mut Option<Task>) -> Option<TaskId> {
+    fn get_task(&self, worker: &Taker, slot: &mut Option<Task>, spent: &Cell<Option<SpentBox>>) -> Option<TaskId> {
         sync::repeat("get_task", (false, slot), |(timed_out, slot)| {
             let may_expire = match self.stay_or_leave(timed_out) {
                 Next::Leave => return Break(None),
@@ -113,7 +116,10 @@ impl Pool {
                 (true, false) => self.limits.keep_alive(),
                 (true, true) => self.limits.keep_alive().max(KEPT_WORKER_PATIENCE),
             };
-            match self.queue.take(worker, slot, patience, || self.after_going_idle()) {
+            match self
+                .queue
+                .take(worker, slot, spent.take(), patience, || self.after_going_idle())
+            {
                 Take::Task(task) => {
                     self.room.notify_one();
                     Break(Some(task))

@@ -7,6 +7,7 @@ mod backlog;
 mod fifo;
 mod idle_workers;
 mod ranked;
+mod spent_boxes;
 mod work_queue;
 
 use std::fmt;

@@ -14,9 +14,10 @@ use super::backlog::Backlog;
 use super::fifo::{SEGMENT_SLOTS, Segment};
 use super::idle_workers::IdleWorkers;
 use super::ranked::Place;
+use super::spent_boxes::SpentBoxes;
 use super::{Kind, Queue, Ticket};
 use crate::sync::{self, Instant, Mutex, Observable, Opaque, Word};
-use crate::task::{Task, TaskId};
+use crate::task::{SpentBox, Task, TaskId};
 use crate::wait::{Parker, Wake};
 
 /// A pool's queue.
@@ -33,6 +34,7 @@ struct Front {
     oldest: Segment,
     /// How many tasks workers have ever taken.
     taken: u64,
+    spent: Opaque<SpentBoxes>,
     /// The last run of tasks was more than one and less than a backlog. Only a hint reads it.
     is_streaming: Opaque<bool>,
 }
@@ -49,6 +51,7 @@ struct Back {
     /// Tasks that have each claimed an idle worker. There are never more of them than idle workers. They are older than
     /// every queued task, and as good as taken: only workers can see them.
     handed_off: VecDeque<Task>,
+    spent: Opaque<SpentBoxes>,
 }
 
 /// A worker, as the queue knows it.
@@ -88,6 +91,7 @@ impl WorkQueue {
             capacity,
             idle: IdleWorkers::default(),
             handed_off: VecDeque::new(),
+            spent: Opaque::default(),
         };
         Self {
             front: Mutex::new("queue front", Front::default()).into(),
@@ -130,7 +134,10 @@ impl WorkQueue {
     #[inline]
     fn insert<R: Observable>(&self, mut put: impl FnMut(&mut Back) -> Option<R>) -> Option<R> {
         let mut put = |back: &mut Back| match put(back) {
-            Some(result) => Ok((result, back.wake_next())),
+            Some(result) => {
+                back.spent.0.free_one();
+                Ok((result, back.wake_next()))
+            }
             None => Err((back.at_front > 0, Opaque(back.is_draining.0))),
         };
         let (result, sleeper) = match self.back.lock_often(&mut put) {
@@ -175,20 +182,25 @@ impl WorkQueue {
     }
 
     /// Moves the next task to `slot`, waiting for one at most `patience`. `on_idle` runs with no lock held, each time
-    /// the worker has joined the idle ones and is about to sleep.
+    /// the worker has joined the idle ones and is about to sleep. `spent` is the box of its last task.
     #[inline]
     pub fn take(
         &self,
         taker: &Taker,
         slot: &mut Option<Task>,
+        mut spent: Option<SpentBox>,
         patience: impl Fn() -> Duration,
         on_idle: impl Fn(),
     ) -> Take {
         sync::traced("take", || {
-            let (look, sleeper) = self.front.lock_often(|front| match front.oldest.pop_into(slot) {
-                Some(task) => (front.count_taken(task), None),
-                None => self.look_behind(front, taker, slot),
+            let (look, sleeper) = self.front.lock_often(|front| {
+                front.spent.0.keep(&mut spent);
+                match front.oldest.pop_into(slot) {
+                    Some(task) => (front.count_taken(task), None),
+                    None => self.look_behind(front, taker, slot),
+                }
             });
+            drop(spent);
             sleeper.inspect(Parker::notify);
             match look {
                 Look::Done(take) => take,
@@ -326,6 +338,7 @@ impl Back {
         if wake.is_some() {
             self.idle.leave(taker.number);
         }
+        self.spent.0.take_from(&mut front.spent.0);
         // Hand-off against interrupt: the submitter has gone, and this worker may be the only one left for its task.
         let is_claimed = self.handed_off.len() > self.idle.count();
         let look = if wake == Some(Wake::Interrupted) && !is_claimed {
@@ -336,6 +349,8 @@ impl Back {
         } else if wake == Some(Wake::TimedOut) {
             Look::Done(Take::TimedOut)
         } else {
+            self.spent.0.trim();
+            front.spent.0.trim();
             let alarm = self.idle.enter(taker.number, &taker.parker, self.backlog.next_due());
             Look::Sleep { alarm }
         };

@@ -23,6 +23,8 @@ use crate::sync::Identity;
 use job::{Call, Job, Labelled, Labels, Submitted, Tight};
 
 type InlineSpace = [usize; 3];
+/// In bytes. It bounds the memory that a queue holds in them.
+const LARGEST_SPENT_BOX: usize = 1024;
 
 /// A closure on its way through an executor.
 ///
@@ -48,6 +50,11 @@ pub struct Task {
 /// Tells the checkers which task a call has moved. On std it is empty.
 #[derive(Clone, Copy, Hash)]
 pub struct TaskId(Identity);
+
+/// The empty box of a task that has run. Dropping it runs none of the users' code.
+pub struct SpentBox {
+    _job: Box<dyn Job>,
+}
 
 impl Task {
     /// A task that calls `closure`.
@@ -125,6 +132,15 @@ impl Task {
         let in_place = slot.as_mut().and_then(|task| task.job.run_in_place());
         let boxed = || Some(SmallBox::into_box(slot.take()?.job).run_boxed());
         in_place.or_else(boxed).unwrap_or(Ending::Returned)
+    }
+
+    /// Takes the box out of a task that has run, if it has one that is worth sending back to the producers.
+    #[inline]
+    pub(crate) fn take_spent_box(slot: &mut Option<Self>) -> Option<SpentBox> {
+        let is_worth_it = |job: &dyn Job| size_of_val(job) <= LARGEST_SPENT_BOX && job.body().is_none();
+        let task = slot.take_if(|task| task.job.is_heap() && is_worth_it(&*task.job))?;
+        let _job = SmallBox::into_box(task.job);
+        Some(SpentBox { _job })
     }
 
     #[inline]

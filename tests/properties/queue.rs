@@ -111,7 +111,7 @@ impl Pair {
             parker: Parker::current(),
         };
         let mut slot = None;
-        match self.real.take(&taker, &mut slot, || Duration::ZERO, on_idle) {
+        match self.real.take(&taker, &mut slot, None, || Duration::ZERO, on_idle) {
             Take::Task(_) => slot.as_ref().map(number_of),
             Take::TimedOut => None,
             Take::Interrupted => panic!("nobody interrupts"),

@@ -52,7 +52,7 @@ impl Alone {
         spawn(move || {
             for _ in 0..count {
                 let mut slot = None;
-                match this.queue.take(&taker, &mut slot, || patience, || {}) {
+                match this.queue.take(&taker, &mut slot, None, || patience, || {}) {
                     Take::Task(_) => this.taken.lock(|taken| taken.extend(slot.as_ref().map(number_of))),
                     gave_up => reached(&format!("{gave_up:?}")),
                 }

@@ -10,10 +10,12 @@ use super::linger::off_the_books;
 use super::pause;
 use crate::sync::{Instant, Mutex, now};
 
-/// Long enough to tell whether a thread on another core is in a tight loop.
+/// A lock that nobody takes for this long has no stream of tasks passing through.
 const LOOK: Duration = Duration::from_nanos(400);
 /// Long enough that watching a lock hardly slows those who use it.
 const WATCH: Duration = Duration::from_micros(1);
+/// A thread that takes a lock this often during a [`WATCH`] does little else.
+const TIGHT_LOOP: u32 = 4;
 /// The longest that a thread leaves a lock to another.
 const TURN: Duration = Duration::from_micros(50);
 /// The longest that one end of a queue lets the other work ahead.
@@ -49,25 +51,25 @@ impl Traffic {
         };
         if streak == STREAK {
             let end = now().plus(TURN);
-            while self.is_heavy_during(WATCH) && !end.has_passed() {
+            while self.during(WATCH) >= TIGHT_LOOP && !end.has_passed() {
                 thread::yield_now();
             }
         }
         COLLISIONS.set((now(), streak));
     }
 
-    /// Whether some thread takes the lock in a tight loop.
-    fn is_heavy_during(&self, time: Duration) -> bool {
+    /// How often other threads take the lock while this one pauses.
+    fn during(&self, time: Duration) -> u32 {
         let before = self.0.load(Relaxed);
         pause(time);
-        self.0.load(Relaxed).wrapping_sub(before) > 3
+        self.0.load(Relaxed).wrapping_sub(before)
     }
 }
 
 /// Stays away from `lock` for a moment if it is in heavy use, so that one visit finds a run of tasks, or of free places.
 pub fn let_work_gather<T>(lock: &Mutex<T>) {
     let end = now().plus(GATHER);
-    while lock.traffic.is_heavy_during(LOOK) && !end.has_passed() {}
+    while lock.traffic.during(LOOK) > 0 && !end.has_passed() {}
 }
 
 /// Runs a worker's `wait` for tasks that come through `lock`. If they poured in meanwhile, the cores were busy with this
