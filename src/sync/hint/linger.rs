@@ -21,6 +21,8 @@ const SPIN_ON_OWN_CORE: Duration = Duration::from_micros(3);
 /// A yield that takes longer than this has let another thread run.
 const EMPTY_YIELD: Duration = Duration::from_micros(1);
 
+/// Two threads can yield to each other for long beside an idle core. A sleep lets the scheduler place one of them anew.
+const MOST_WAITS_IN_TURN: u32 = 8;
 /// Each look takes a word's cache line from the thread that is working on it, so looking more often is slower.
 const POLL: Duration = Duration::from_nanos(150);
 
@@ -36,6 +38,8 @@ const ALLOWANCE: i64 = 500;
 thread_local! {
     static BALANCE: Cell<i64> = const { Cell::new(OPENING_BALANCE) };
     static CORE_IS_SHARED: Cell<bool> = const { Cell::new(true) };
+    /// How many waits in a row have ended while another thread had this core.
+    static WAITS_IN_TURN: Cell<u32> = const { Cell::new(0) };
     static LAST_WAIT_WAS_LONG: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -43,6 +47,10 @@ thread_local! {
 pub(super) fn linger(deadline: Instant, mut ready: impl FnMut() -> bool) -> bool {
     if BALANCE.get() < 0 {
         book(ALLOWANCE, Duration::ZERO);
+        return false;
+    }
+    if WAITS_IN_TURN.get() == MOST_WAITS_IN_TURN {
+        WAITS_IN_TURN.set(0);
         return false;
     }
     let start = now();
@@ -58,6 +66,11 @@ pub(super) fn linger(deadline: Instant, mut ready: impl FnMut() -> bool) -> bool
         CORE_IS_SHARED.set(last_yield > EMPTY_YIELD);
         has_come = ready();
     }
+    WAITS_IN_TURN.set(if last_yield > EMPTY_YIELD {
+        WAITS_IN_TURN.get() + 1
+    } else {
+        0
+    });
     match has_come {
         // A sleeper would have been woken at once, so a long yield is time lost.
         true if last_yield > LONG_WAIT => book(0, last_yield),
