@@ -10,10 +10,13 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.PriorityBlockingQueue;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
-/** The headline workloads on the JDK's pool. Reads a request per line, and answers with nanoseconds per task. */
+/** Workloads on the JDK's pools. Reads a request per line, and answers with nanoseconds per task. */
 public final class Jdk {
     private Jdk() {}
 
@@ -34,13 +37,25 @@ public final class Jdk {
         BufferedReader requests = new BufferedReader(new InputStreamReader(System.in));
         for (String line = requests.readLine(); line != null; line = requests.readLine()) {
             String[] words = line.split(" ");
-            Shape shape = new Shape(words[1], Integer.parseInt(words[2]), Integer.parseInt(words[3]));
-            ThreadPoolExecutor pool = pools.computeIfAbsent(shape, Shape::build);
-            long start = System.nanoTime();
-            int tasks = run(pool, shape, words[4], Integer.parseInt(words[5]), Integer.parseInt(words[6]));
-            System.out.println((System.nanoTime() - start) / (double) tasks);
+            System.out.println(switch (words[0]) {
+                case "timers" -> timers(Integer.parseInt(words[1]));
+                case "priorities" -> priorities(Integer.parseInt(words[1]));
+                default -> headline(pools, words);
+            });
         }
         System.exit(0);
+    }
+
+    private static double nanosPer(int tasks, long start) {
+        return (System.nanoTime() - start) / (double) tasks;
+    }
+
+    private static double headline(Map<Shape, ThreadPoolExecutor> pools, String[] words) throws Exception {
+        Shape shape = new Shape(words[1], Integer.parseInt(words[2]), Integer.parseInt(words[3]));
+        ThreadPoolExecutor pool = pools.computeIfAbsent(shape, Shape::build);
+        long start = System.nanoTime();
+        int tasks = run(pool, shape, words[4], Integer.parseInt(words[5]), Integer.parseInt(words[6]));
+        return nanosPer(tasks, start);
     }
 
     /** Returns how many tasks ran. */
@@ -94,6 +109,52 @@ public final class Jdk {
         runAll(pool, tasks, 1);
         pool.shutdown();
         pool.awaitTermination(1, TimeUnit.MINUTES);
+    }
+
+    private static int scattered(long n) {
+        return (int) (n * 0x9e3779b97f4a7c15L >>> 44);
+    }
+
+    private static double timers(int count) {
+        ScheduledThreadPoolExecutor scheduler = new ScheduledThreadPoolExecutor(2);
+        scheduler.setRemoveOnCancelPolicy(true);
+        long start = System.nanoTime();
+        List<Future<?>> timers = new ArrayList<>(count);
+        for (int n = 0; n < count; n++) {
+            timers.add(scheduler.schedule(() -> {}, 3_600_000 + scattered(n), TimeUnit.MILLISECONDS));
+        }
+        timers.forEach(timer -> timer.cancel(false));
+        double sample = nanosPer(count, start);
+        scheduler.shutdown();
+        return sample;
+    }
+
+    private record Ranked(int priority, int arrival, CountDownLatch done) implements Runnable, Comparable<Ranked> {
+        @Override
+        public void run() {
+            done.countDown();
+        }
+
+        @Override
+        public int compareTo(Ranked other) {
+            return priority == other.priority ? arrival - other.arrival : other.priority - priority;
+        }
+    }
+
+    private static double priorities(int count) throws InterruptedException {
+        ThreadPoolExecutor pool = new ThreadPoolExecutor(1, 1, 0, TimeUnit.SECONDS, new PriorityBlockingQueue<>());
+        Semaphore hold = new Semaphore(0);
+        pool.execute(hold::acquireUninterruptibly);
+        CountDownLatch done = new CountDownLatch(count);
+        long start = System.nanoTime();
+        for (int n = 0; n < count; n++) {
+            pool.execute(new Ranked(scattered(n), n, done));
+        }
+        hold.release();
+        done.await();
+        double sample = nanosPer(count, start);
+        pool.shutdown();
+        return sample;
     }
 
     private static void waitForRoom(Runnable task, ThreadPoolExecutor pool) {

@@ -7,34 +7,54 @@ use surepool::{CompletionService, Queue, TaskHandle, ThreadPoolExecutor, executo
 
 use super::shared::{Countdown, nanos_per};
 
-/// A name, the two sizes, and what takes a sample at a size.
-pub type Feature = (&'static str, [u64; 2], fn(u64) -> f64);
+pub struct Feature {
+    pub name: &'static str,
+    pub sizes: [u64; 2],
+    /// Takes a sample at a size.
+    pub sample: fn(u64) -> f64,
+    /// What `Jdk.java` calls the same work, if it has it.
+    pub on_jdk: Option<&'static str>,
+}
 
-const TASKS: [u64; 2] = [10_000, 1_000_000];
+const fn feature(name: &'static str, sample: fn(u64) -> f64) -> Feature {
+    Feature {
+        name,
+        sizes: [10_000, 1_000_000],
+        sample,
+        on_jdk: None,
+    }
+}
 
 pub const FEATURES: [Feature; 12] = [
-    ("`invoke_all`", TASKS, invoke_all),
-    ("`map`, window of 256", TASKS, map),
-    ("`CompletionService`", TASKS, completion_service),
-    ("`.await` on tokio, after submitting all", TASKS, |count| {
+    feature("`invoke_all`", invoke_all),
+    feature("`map`, window of 256", map),
+    feature("`CompletionService`", completion_service),
+    feature("`.await` on tokio, after submitting all", |count| {
         await_all(count, true)
     }),
-    ("the same with tokio's `spawn_blocking`", TASKS, |count| {
+    feature("the same with tokio's `spawn_blocking`", |count| {
         await_all(count, false)
     }),
-    ("priority queue, filled and then drained", TASKS, priorities),
-    ("`execute`, then `await_idle`", TASKS, await_idle),
-    ("schedule a timer and cancel it", TASKS, timers),
-    ("`cancel` in a long queue", TASKS, |count| {
+    Feature {
+        on_jdk: Some("priorities"),
+        ..feature("priority queue, filled and then drained", priorities)
+    },
+    feature("`execute`, then `await_idle`", await_idle),
+    Feature {
+        on_jdk: Some("timers"),
+        ..feature("schedule a timer and cancel it", timers)
+    },
+    feature("`cancel` in a long queue", |count| {
         in_long_queue(count, |_, handles| cancel_all(handles))
     }),
-    ("`remove` from a long queue, newest first", TASKS, |count| {
+    feature("`remove` from a long queue, newest first", |count| {
         in_long_queue(count, remove_all)
     }),
-    ("`cancel` and `purge` a long queue", TASKS, |count| {
-        in_long_queue(count, purge)
-    }),
-    ("`close` with idle workers, per worker", [100, 1_000], close),
+    feature("`cancel` and `purge` a long queue", |count| in_long_queue(count, purge)),
+    Feature {
+        sizes: [100, 1_000],
+        ..feature("`close` with idle workers, per worker", close)
+    },
 ];
 
 fn two_workers() -> ThreadPoolExecutor {

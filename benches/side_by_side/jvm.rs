@@ -81,13 +81,15 @@ pub fn samplers(jvm: &Rc<RefCell<Jvm>>, workload: &Workload) -> Vec<(&'static st
         Shape::CallerRuns { .. } => return Vec::new(),
     };
     let sampler = |name: &&'static str| {
-        let (jvm, request) = (
-            jvm.clone(),
-            format!("{name} {workers} {capacity} {work} {size} {repeats}"),
-        );
-        let sample = move || jvm.borrow_mut().sample(&request);
-        (0..WARM_UP).for_each(|_| _ = sample());
-        (*name, Box::new(sample) as Sampler)
+        let request = format!("{name} {workers} {capacity} {work} {size} {repeats}");
+        (*name, warmed_up(jvm, request))
     };
     queues.iter().map(sampler).collect()
+}
+
+pub fn warmed_up(jvm: &Rc<RefCell<Jvm>>, request: String) -> Sampler {
+    let jvm = jvm.clone();
+    let sample = move || jvm.borrow_mut().sample(&request);
+    (0..WARM_UP).for_each(|_| _ = sample());
+    Box::new(sample)
 }

@@ -3,9 +3,9 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
-use std::{env, fmt, thread};
+use std::{env, fmt, iter, thread};
 
-use super::features::FEATURES;
+use super::features::{FEATURES, Feature};
 use super::jvm::{self, Jvm};
 use super::pools::{Crossbeam, Pool, Surepool, Threadfin};
 use super::shared::Sampler;
@@ -153,6 +153,33 @@ fn compare(workloads: &[&Workload], jvm: Option<&Rc<RefCell<Jvm>>>, with_means: 
     }
 }
 
+fn time_features(features: &[&Feature]) {
+    let print_sizes = |name: &str, sizes: [u64; 2], sampler: &dyn Fn(u64) -> Sampler| {
+        let cells = sizes.into_iter().flat_map(|size| {
+            let samples = iter::repeat_with(sampler(size)).take(FEATURE_ROUNDS);
+            [size.to_string(), Figure::of(samples.collect()).to_string()]
+        });
+        print_row([name.to_owned()].into_iter().chain(cells));
+    };
+    print_header(&["ns per item", "items", "small", "items", "large"]);
+    for &&Feature {
+        name,
+        sizes,
+        sample,
+        on_jdk,
+    } in features
+    {
+        print_sizes(name, sizes, &|size| Box::new(move || sample(size)));
+        if let Some(work) = on_jdk
+            && let Some(jvm) = Jvm::start()
+        {
+            print_sizes("the same on the JDK", sizes, &|size| {
+                jvm::warmed_up(&jvm, format!("{work} {size}"))
+            });
+        }
+    }
+}
+
 pub fn run() {
     let words: Vec<_> = env::args().skip(1).filter(|word| !word.starts_with("--")).collect();
     let is_wanted = |name: &str| words.is_empty() || words.iter().any(|word| name.contains(word));
@@ -170,17 +197,8 @@ pub fn run() {
     if !others.is_empty() {
         compare(&others, None, false);
     }
-    let features: Vec<_> = FEATURES.iter().filter(|(name, ..)| is_wanted(name)).collect();
+    let features: Vec<_> = FEATURES.iter().filter(|feature| is_wanted(feature.name)).collect();
     if !features.is_empty() {
-        print_header(&["ns per item", "items", "small", "items", "large"]);
-    }
-    for (name, sizes, sample) in features {
-        let cells = |size: &u64| {
-            [
-                size.to_string(),
-                Figure::of((0..FEATURE_ROUNDS).map(|_| sample(*size)).collect()).to_string(),
-            ]
-        };
-        print_row([(*name).to_owned()].into_iter().chain(sizes.iter().flat_map(cells)));
+        time_features(&features);
     }
 }

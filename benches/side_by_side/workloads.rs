@@ -17,8 +17,13 @@ pub enum Work {
     SubmitThenJoin(u64),
     Bursts(u64),
     CreateRunClose,
+    MediumClosures,
     LargeClosures,
-    TenMicroseconds,
+    /// Batches of tasks that each keep a core busy for a time.
+    Busy {
+        micros: u64,
+        batch: u64,
+    },
     BlockingFanOut,
     RoundTripWithHogs,
     /// Measures processor time, not elapsed time.
@@ -75,7 +80,7 @@ pub const HEADLINE: [Workload; 8] = [
     ),
 ];
 
-pub const OTHERS: [Workload; 12] = [
+pub const OTHERS: [Workload; 16] = [
     workload(
         "CallerRuns, queue of 64",
         Shape::CallerRuns {
@@ -84,11 +89,25 @@ pub const OTHERS: [Workload; 12] = [
         },
         Work::Tiny { producers: 1 },
     ),
+    workload("closures of 48 bytes", Shape::Fixed(2), Work::MediumClosures),
     workload("closures of 256 bytes", Shape::Fixed(2), Work::LargeClosures),
     workload(
         "10 µs tasks on 2 workers (ideal: 5,000)",
         Shape::Fixed(2),
-        Work::TenMicroseconds,
+        Work::Busy {
+            micros: 10,
+            batch: 5_000,
+        },
+    ),
+    workload(
+        "batches of 4 tasks of 20 µs",
+        Shape::Fixed(4),
+        Work::Busy { micros: 20, batch: 4 },
+    ),
+    workload(
+        "batches of 50 tasks of 1 µs",
+        Shape::Fixed(4),
+        Work::Busy { micros: 1, batch: 50 },
     ),
     workload(
         "fan-out of 64 tasks that sleep 1 ms",
@@ -121,6 +140,14 @@ pub const OTHERS: [Workload; 12] = [
         Work::Tiny { producers: 1 },
     ),
     workload(
+        "other sizes: queue of 8, blocking producer, 2 µs tasks",
+        blocking(2, 8),
+        Work::Busy {
+            micros: 2,
+            batch: 3_000,
+        },
+    ),
+    workload(
         "other sizes: queue of 300, 5 blocking producers",
         blocking(3, 300),
         Work::Tiny { producers: 5 },
@@ -141,6 +168,8 @@ pub const TINY_TASKS: u64 = 100_000;
 pub const ROUND_TRIPS: u64 = 1_000;
 /// About how many tasks the workloads that repeat a batch run in one sample.
 pub const BATCHED_TASKS: u64 = 10_000;
+/// The least work in one sample of busy tasks.
+const BUSY_MICROS: u64 = 5_000;
 pub const LIFETIMES: u64 = 20;
 pub const TASKS_PER_LIFETIME: u64 = 100;
 
@@ -179,15 +208,15 @@ fn sample<P: Pool>(pool: &P, shape: Shape, work: Work, done: &'static Countdown)
                 pool.close();
             }
         }),
-        Work::LargeClosures => {
-            let payload = [1_u8; 248];
-            nanos_per(TINY_TASKS, || {
-                run_all(pool, TINY_TASKS, done, move || _ = black_box(&payload))
+        Work::MediumClosures => carrying::<40>(pool, done),
+        Work::LargeClosures => carrying::<248>(pool, done),
+        Work::Busy { micros, batch } => {
+            let count = BUSY_MICROS.div_ceil(micros * batch);
+            let task = move || spin_for(Duration::from_micros(micros));
+            nanos_per(count * batch, || {
+                (0..count).for_each(|_| run_all(pool, batch, done, task))
             })
         }
-        Work::TenMicroseconds => nanos_per(5_000, || {
-            run_all(pool, 5_000, done, || spin_for(Duration::from_micros(10)))
-        }),
         Work::BlockingFanOut => nanos_per(64, || {
             run_all(pool, 64, done, || thread::sleep(Duration::from_millis(1)))
         }),
@@ -214,6 +243,14 @@ fn run_all(pool: &impl Pool, tasks: u64, done: &'static Countdown, body: impl Fn
             });
         }
     });
+}
+
+/// Each closure holds `BYTES` and a reference.
+fn carrying<const BYTES: usize>(pool: &impl Pool, done: &'static Countdown) -> f64 {
+    let payload = [1_u8; BYTES];
+    nanos_per(TINY_TASKS, || {
+        run_all(pool, TINY_TASKS, done, move || _ = black_box(&payload))
+    })
 }
 
 fn batches(size: u64, batch: impl Fn()) -> f64 {
