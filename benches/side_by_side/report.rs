@@ -11,7 +11,7 @@ use super::pools::{Crossbeam, Pool, Surepool, Threadfin};
 use super::shared::Sampler;
 use super::workloads::{HEADLINE, OTHERS, Workload};
 
-const ROUNDS: usize = 41;
+const ROUNDS: usize = 31;
 const FEATURE_ROUNDS: usize = 5;
 const RUST_PEERS: [&str; 6] = ["threadpool", "rayon", "rusty_pool", "threadfin", "tokio", "crossbeam"];
 const JDK_QUEUES: [&str; 3] = ["JDK linked", "JDK array", "JDK synchronous"];
@@ -45,12 +45,13 @@ struct Results(Vec<(&'static str, Figure)>);
 impl Results {
     /// One sample of each contender a round, in rotating order, so that all meet the same changes in the machine.
     fn measure(mut contenders: Vec<(&'static str, Sampler)>) -> Self {
-        contenders.iter_mut().for_each(|(_, sample)| _ = sample());
         let mut samples = vec![Vec::new(); contenders.len()];
         for round in 0..ROUNDS {
             for turn in 0..contenders.len() {
                 let index = (round + turn) % contenders.len();
-                // Lets the previous contender's threads stop spinning.
+                // The allocator puts off part of the cost of freeing. This run pays what the previous contender owes.
+                contenders[index].1();
+                // Lets the threads stop spinning, so that each sample starts with a pool that sleeps.
                 thread::sleep(Duration::from_millis(1));
                 samples[index].push(contenders[index].1());
             }

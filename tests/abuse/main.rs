@@ -6,6 +6,7 @@
 mod support;
 
 mod destructors;
+mod idling;
 mod locks;
 mod memory;
 mod panic_abort;

@@ -64,6 +64,25 @@ fn a_backlog_is_returned_in_every_ordering_whether_it_is_run_or_purged() {
 }
 
 #[test]
+fn the_boxes_of_large_closures_do_not_pile_up_while_a_backlog_drains_nor_stay_after() {
+    alone(|| {
+        let (pool, gate) = busy(sized(1, 1));
+        let (before, last, captured) = (heap(), Gate::closed(), Arc::new([0_u8; 8]));
+        for _ in 0..20_000 {
+            let data = ([0_u8; 1000], captured.clone());
+            pool.execute(move || _ = black_box(&data)).unwrap();
+        }
+        pool.execute(last.task()).unwrap();
+        gate.open();
+        last.await_arrivals(1);
+        assert_eq!(Arc::strong_count(&captured), 1);
+        assert!(heap() <= before + (1 << 20) + 6 * SLACK, "{} bytes", heap() - before);
+        last.open();
+        eventually(|| heap() <= before + 7 * SLACK);
+    });
+}
+
+#[test]
 fn a_huge_bound_allocates_nothing_up_front() {
     alone(|| {
         let before = heap();

@@ -21,6 +21,8 @@ const SPIN_ON_OWN_CORE: Duration = Duration::from_micros(3);
 /// A yield that takes longer than this has let another thread run.
 const EMPTY_YIELD: Duration = Duration::from_micros(1);
 
+/// A yield that takes longer than this has met a thread that uses up its time slices.
+const SLOW_YIELD: Duration = Duration::from_micros(500);
 /// Two threads can yield to each other for long beside an idle core. A sleep lets the scheduler place one of them anew.
 const MOST_WAITS_IN_TURN: u32 = 8;
 /// Each look takes a word's cache line from the thread that is working on it, so looking more often is slower.
@@ -72,8 +74,8 @@ pub(super) fn linger(deadline: Instant, mut ready: impl FnMut() -> bool) -> bool
         0
     });
     match has_come {
-        // A sleeper would have been woken at once, so a long yield is time lost.
-        true if last_yield > LONG_WAIT => book(0, last_yield),
+        // A sleeper would have been woken at once, so a slow yield is time lost.
+        true if last_yield > SLOW_YIELD => book(0, last_yield),
         true => book(SAVED_BY_NOT_SLEEPING, Duration::ZERO),
         false => book(0, end.since(start)),
     }
