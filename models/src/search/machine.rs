@@ -13,6 +13,8 @@ use super::{Event, Failure, Plan, Remark, ThreadName, What, engine};
 
 /// No scenario comes near this many steps unless a thread spins.
 const STEP_LIMIT: u32 = 100_000;
+/// A replay takes each step through loom, whose clocks have 16 bits.
+const REPLAY_STEP_LIMIT: u32 = 30_000;
 
 type Watcher = Box<dyn FnMut(&Event<'_>)>;
 
@@ -135,14 +137,19 @@ impl Machine {
         let merges = std::mem::take(&mut thread.may_merge) || thread.history.is_inside("statistics");
         let merges = merges && self.plan.reductions.merge_steps;
         execution.steps += 1;
-        let is_spinning = execution.steps > STEP_LIMIT;
+        let limit = if self.replay.is_some() {
+            REPLAY_STEP_LIMIT
+        } else {
+            STEP_LIMIT
+        };
+        let is_spinning = execution.steps > limit;
         let may_preempt =
             execution.phase == Phase::Exploring && self.plan.preemption_bound != Some(execution.preemptions);
         let goes_on = execution.can_proceed(me) && (merges || !may_preempt) && self.replay.is_none();
         drop(execution);
 
         if is_spinning {
-            self.fail("livelock", format!("no end after {STEP_LIMIT} steps"));
+            self.fail(Failure::LIVELOCK, format!("no end after {limit} steps"));
         }
         if !goes_on {
             self.offer_choice();

@@ -34,12 +34,13 @@ pub struct Failure {
 impl Failure {
     /// Not the pool's fault: the scenario is too large for the checker.
     pub const TOO_MANY_THREADS: &str = "too many threads";
+    pub const LIVELOCK: &str = "livelock";
 
     /// What went wrong, in one line.
     pub fn headline(&self) -> String {
         let Self { guarantee, message, .. } = self;
         match *guarantee {
-            "deadlock" | "livelock" | "lost wake-up" | Self::TOO_MANY_THREADS => format!("{guarantee}: {message}"),
+            "deadlock" | "lost wake-up" | Self::LIVELOCK | Self::TOO_MANY_THREADS => format!("{guarantee}: {message}"),
             _ => format!("{guarantee} broken: {message}"),
         }
     }

@@ -18,6 +18,9 @@ const SILENT_CALLS: [&str; 6] = [
     "run_worker",
 ];
 
+/// Enough to see a loop go round a few times.
+const ROWS_OF_A_LIVELOCK: usize = 120;
+
 #[derive(Default)]
 pub(super) struct Recorder {
     /// Each with the word that it only read, if it did.
@@ -260,6 +263,11 @@ impl Recorder {
         // The counters in a rejection's message steer nothing.
         rows.retain(|(row, _)| !row.function.starts_with("statistics"));
         rows.retain(|(_, read)| read.is_none_or(|word| self.changed.contains(&word)));
+        if failure.guarantee == Failure::LIVELOCK && rows.len() > ROWS_OF_A_LIVELOCK {
+            rows.truncate(ROWS_OF_A_LIVELOCK + 1);
+            let (last, _) = &mut rows[ROWS_OF_A_LIVELOCK];
+            (last.target, last.site, last.text) = (Target::Nothing, None, "and so on".to_owned());
+        }
         let rename = |line: &String| {
             let mut renamed = self.thread_names.iter();
             let renamed = renamed.find_map(|(thread, name)| {

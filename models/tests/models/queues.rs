@@ -259,6 +259,23 @@ fn no_wake_up_is_lost() {
         .check(|| tasks_that_wait_for_each_other(Queue::unbounded(), 3, false));
 }
 
+/// The taker that comes back can go idle, and be woken again, while the other two's wake-ups are in flight or still owed.
+#[test]
+fn no_wake_up_is_lost_when_a_taker_comes_back() {
+    model("").prepared("three idle takers").check(|| {
+        let alone = Alone::new(Queue::unbounded());
+        let takers = [(1, 1), (2, 1), (3, 2)].map(|(number, count)| {
+            let taker = alone.spawn_taker(number, count, Duration::MAX);
+            quiesce();
+            taker
+        });
+        begin_exploring();
+        (1..=4).for_each(|number| _ = alone.offer(number));
+        let (taken, left) = alone.finish(&takers);
+        assert_eq!((sorted(taken), left), (vec![1, 2, 3, 4], vec![]));
+    });
+}
+
 #[test]
 fn a_hand_off_racing_shutdown_or_expiry_runs() {
     for now in [false, true] {

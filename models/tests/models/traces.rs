@@ -57,6 +57,20 @@ fn a_trace_has_the_fewest_preemptions_and_decoded_values() {
 }
 
 #[test]
+fn a_livelock_is_replayed_and_its_trace_cut_short() {
+    let (trace, _) = trace_of(|| {
+        let laps = Word::new("laps", 0);
+        while laps.increment() < u64::MAX {}
+    });
+    let text = trace.to_string();
+    assert!(
+        text.starts_with("livelock") && text.contains("laps := 100") && text.contains("[and so on]"),
+        "{text}"
+    );
+    assert!(text.lines().count() < 150, "{text}");
+}
+
+#[test]
 fn a_trace_names_tasks_and_says_who_is_blocked_where() {
     let (trace, _) = trace_of(|| {
         let lab = Lab::new(sized(0, 1));
