@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use surepool::{CompletionService, Queue, TaskHandle, ThreadPoolExecutor, executors};
 
-use super::shared::{Countdown, nanos_per};
+use super::shared::{Countdown, nanos_per, with_every_core_hogged};
 
 pub struct Feature {
     pub name: &'static str,
@@ -25,7 +25,7 @@ const fn feature(name: &'static str, sample: fn(u64) -> f64) -> Feature {
     }
 }
 
-pub const FEATURES: [Feature; 12] = [
+pub const FEATURES: [Feature; 13] = [
     feature("`invoke_all`", invoke_all),
     feature("`map`, window of 256", map),
     feature("`CompletionService`", completion_service),
@@ -54,6 +54,10 @@ pub const FEATURES: [Feature; 12] = [
     Feature {
         sizes: [100, 1_000],
         ..feature("`close` with idle workers, per worker", close)
+    },
+    Feature {
+        sizes: [10_000, 100_000],
+        ..feature("round trips on end, every core hogged", hogged_round_trips)
     },
 ];
 
@@ -168,6 +172,13 @@ fn purge(pool: &ThreadPoolExecutor, handles: &[TaskHandle<()>]) {
     cancel_all(handles);
     pool.purge();
     assert_eq!(pool.queue_len(), 0);
+}
+
+/// Long enough that the time slices lost to a rare yield count, which the median of short samples would hide.
+fn hogged_round_trips(count: u64) -> f64 {
+    let pool = two_workers();
+    let round_trip = |n| assert_eq!(pool.submit(move || n).unwrap().join().unwrap(), n);
+    with_every_core_hogged(|| nanos_per(count, || (0..count).for_each(round_trip)))
 }
 
 fn close(workers: u64) -> f64 {

@@ -1,8 +1,9 @@
 //! What the workloads have in common.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::hint::spin_loop;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::thread::{self, Thread};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crossbeam_utils::CachePadded;
 
@@ -44,4 +45,21 @@ pub fn nanos_per(tasks: u64, work: impl FnOnce()) -> f64 {
     let start = Instant::now();
     work();
     start.elapsed().as_nanos() as f64 / tasks as f64
+}
+
+pub fn with_every_core_hogged(measure: impl FnOnce() -> f64) -> f64 {
+    let is_over = AtomicBool::new(false);
+    thread::scope(|scope| {
+        for _ in 0..thread::available_parallelism().unwrap().get() {
+            scope.spawn(|| {
+                while !is_over.load(Ordering::Relaxed) {
+                    spin_loop();
+                }
+            });
+        }
+        thread::sleep(Duration::from_millis(2));
+        let sample = measure();
+        is_over.store(true, Ordering::Relaxed);
+        sample
+    })
 }

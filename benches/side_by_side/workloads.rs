@@ -1,12 +1,11 @@
 //! The workloads that every pool runs. `Jdk.java` has the first eight in Java.
 
-use std::hint::{black_box, spin_loop};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::hint::black_box;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use super::pools::{Pool, Shape};
-use super::shared::{Countdown, Sampler, nanos_per};
+use super::shared::{Countdown, Sampler, nanos_per, with_every_core_hogged};
 
 #[derive(Clone, Copy)]
 pub enum Work {
@@ -267,21 +266,4 @@ fn round_trips(pool: &impl Pool, count: u64) -> f64 {
 fn spin_for(time: Duration) {
     let start = Instant::now();
     while start.elapsed() < time {}
-}
-
-fn with_every_core_hogged(measure: impl FnOnce() -> f64) -> f64 {
-    let is_over = AtomicBool::new(false);
-    thread::scope(|scope| {
-        for _ in 0..thread::available_parallelism().unwrap().get() {
-            scope.spawn(|| {
-                while !is_over.load(Ordering::Relaxed) {
-                    spin_loop();
-                }
-            });
-        }
-        thread::sleep(Duration::from_millis(2));
-        let sample = measure();
-        is_over.store(true, Ordering::Relaxed);
-        sample
-    })
 }

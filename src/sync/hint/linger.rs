@@ -1,13 +1,13 @@
 //! Staying awake for a moment before a sleep, for as long as that pays.
 //!
 //! A lingering thread spins and then yields, so that it keeps its core from nobody, least of all the thread that it waits
-//! for. But on a busy machine a yield can cost a whole time slice. So each thread keeps an account of what lingering has
-//! saved and lost, and while that is overdrawn it sleeps at once.
+//! for. But on a busy machine a yield can cost a whole time slice, so there it only spins, or sleeps at once.
 
 use std::cell::Cell;
 use std::thread;
 use std::time::Duration;
 
+use super::account::{Account, LINGERING, YIELDING};
 use super::{pause, spin_until};
 use crate::sync::{Instant, Word, now};
 
@@ -20,7 +20,6 @@ const SPIN_ON_SHARED_CORE: Duration = Duration::from_nanos(300);
 const SPIN_ON_OWN_CORE: Duration = Duration::from_micros(3);
 /// A yield that takes longer than this has let another thread run.
 const EMPTY_YIELD: Duration = Duration::from_micros(1);
-
 /// A yield that takes longer than this has met a thread that uses up its time slices.
 const SLOW_YIELD: Duration = Duration::from_micros(500);
 /// Two threads can yield to each other for long beside an idle core. A sleep lets the scheduler place one of them anew.
@@ -28,17 +27,12 @@ const MOST_WAITS_IN_TURN: u32 = 8;
 /// Each look takes a word's cache line from the thread that is working on it, so looking more often is slower.
 const POLL: Duration = Duration::from_nanos(150);
 
-// The account is in nanoseconds.
-const OPENING_BALANCE: i64 = 1_000_000;
-/// Limits what a thread can lose when a quiet machine turns busy: a few time slices.
-const HIGHEST_BALANCE: i64 = 5_000_000;
 /// About what a sleep and a wake-up cost.
-const SAVED_BY_NOT_SLEEPING: i64 = 20_000;
-/// Paid in for each wait while overdrawn. It is what trying again costs, per wait, on a machine that stays busy.
-const ALLOWANCE: i64 = 500;
+const SAVED_BY_LINGERING: Duration = Duration::from_micros(20);
+/// About what a quick yield saves over a sleep that lets the same thread run.
+const SAVED_BY_YIELDING: Duration = Duration::from_micros(4);
 
 thread_local! {
-    static BALANCE: Cell<i64> = const { Cell::new(OPENING_BALANCE) };
     static CORE_IS_SHARED: Cell<bool> = const { Cell::new(true) };
     /// How many waits in a row have ended while another thread had this core.
     static WAITS_IN_TURN: Cell<u32> = const { Cell::new(0) };
@@ -47,50 +41,51 @@ thread_local! {
 
 /// Stays awake until `ready` or for a moment, and says whether it came.
 pub(super) fn linger(deadline: Instant, mut ready: impl FnMut() -> bool) -> bool {
-    if BALANCE.get() < 0 {
-        book(ALLOWANCE, Duration::ZERO);
-        return false;
-    }
     if WAITS_IN_TURN.get() == MOST_WAITS_IN_TURN {
         WAITS_IN_TURN.set(0);
         return false;
     }
+    let may_yield = YIELDING.with(Account::allows_another);
+    if !LINGERING.with(Account::allows_another) {
+        return false;
+    }
     let start = now();
     let end = start.plus(LINGER).min(deadline);
-    let spin = match CORE_IS_SHARED.get() {
-        true => SPIN_ON_SHARED_CORE,
-        false => SPIN_ON_OWN_CORE,
+    let spin = match (may_yield, CORE_IS_SHARED.get()) {
+        (false, _) => LINGER,
+        (true, true) => SPIN_ON_SHARED_CORE,
+        (true, false) => SPIN_ON_OWN_CORE,
     };
-    let mut has_come = spin_until(start.plus(spin).min(end), &mut ready);
-    let mut last_yield = Duration::ZERO;
-    while !has_come && !end.has_passed() {
-        last_yield = timed_yield();
-        CORE_IS_SHARED.set(last_yield > EMPTY_YIELD);
-        has_come = ready();
+    let came_in_spin = spin_until(start.plus(spin).min(end), &mut ready);
+    let yields = may_yield && !came_in_spin;
+    let has_come = came_in_spin || yields && yield_until(end, deadline, ready);
+    match yields && CORE_IS_SHARED.get() {
+        true => WAITS_IN_TURN.set(WAITS_IN_TURN.get() + 1),
+        false => WAITS_IN_TURN.set(0),
     }
-    WAITS_IN_TURN.set(if last_yield > EMPTY_YIELD {
-        WAITS_IN_TURN.get() + 1
-    } else {
-        0
+    LINGERING.with(|account| match has_come {
+        true => account.gain(SAVED_BY_LINGERING),
+        false => account.lose(end.since(start)),
     });
-    match has_come {
-        // A sleeper would have been woken at once, so a slow yield is time lost.
-        true if last_yield > SLOW_YIELD => book(0, last_yield),
-        true => book(SAVED_BY_NOT_SLEEPING, Duration::ZERO),
-        false => book(0, end.since(start)),
-    }
     has_come
 }
 
-fn timed_yield() -> Duration {
-    let start = now();
-    thread::yield_now();
-    now().since(start)
-}
-
-fn book(saved: i64, lost: Duration) {
-    let lost = lost.as_nanos().min(HIGHEST_BALANCE as u128) as i64;
-    BALANCE.set((BALANCE.get() + saved - lost).min(HIGHEST_BALANCE));
+fn yield_until(end: Instant, deadline: Instant, mut ready: impl FnMut() -> bool) -> bool {
+    let (mut has_come, mut last_yield) = (false, Duration::ZERO);
+    while !has_come && !end.has_passed() {
+        let start = now();
+        thread::yield_now();
+        last_yield = now().since(start);
+        CORE_IS_SHARED.set(last_yield > EMPTY_YIELD);
+        has_come = ready();
+    }
+    // A sleeper would have been woken on time.
+    if last_yield > SLOW_YIELD && (has_come || deadline.has_passed()) {
+        YIELDING.with(|account| account.lose(last_yield));
+    } else if has_come {
+        YIELDING.with(|account| account.gain(SAVED_BY_YIELDING));
+    }
+    has_come
 }
 
 /// A wait that began with [`linger_before_sleep`], and when, if lingering did not end it.
@@ -119,14 +114,4 @@ pub fn expect_soon(word: &Word, deadline: Instant) {
             word.load() != 0
         });
     }
-}
-
-/// Runs `wait`, and forgives what it lost if `is_excused` then holds.
-pub(super) fn off_the_books<R>(wait: impl FnOnce() -> R, is_excused: impl FnOnce() -> bool) -> R {
-    let before = BALANCE.get();
-    let result = wait();
-    if BALANCE.get() < before && is_excused() {
-        BALANCE.set(before);
-    }
-    result
 }

@@ -1,5 +1,6 @@
 //! Short spins and yields on real threads. They change when things happen, never what can happen.
 
+mod account;
 mod linger;
 mod traffic;
 mod turnstile;

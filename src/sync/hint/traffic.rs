@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 use std::time::Duration;
 
-use super::linger::off_the_books;
+use super::account::off_the_books;
 use super::pause;
 use crate::sync::{Instant, Mutex, now};
 

@@ -5,7 +5,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 use std::time::Duration;
 
-use super::linger::{linger, off_the_books};
+use super::account::off_the_books;
+use super::linger::linger;
 use super::{pause, spin_until};
 use crate::sync::{Instant, now};
 
