@@ -1,7 +1,7 @@
 //! The tasks on the producers' side of a queue, in whichever ordering it has.
 
 use super::Kind;
-use super::fifo::{Fifo, Segment};
+use super::fifo::{Fifo, Segment, Spare};
 use super::ranked::{Place, Ranked};
 use crate::sync::Instant;
 use crate::task::Task;
@@ -84,6 +84,17 @@ impl Backlog {
                 let is_due = !*ranks_are_due_times || Instant(tasks.first()?.rank).has_passed();
                 is_due.then(|| tasks.pop())?
             }
+        }
+    }
+
+    #[inline]
+    pub(super) fn wants_spare(&self) -> bool {
+        matches!(self, Self::Fifo(fifo) if fifo.wants_spare())
+    }
+
+    pub(super) fn add_spare(&mut self, spare: Spare) {
+        if let Self::Fifo(fifo) = self {
+            fifo.add_spare(spare);
         }
     }
 

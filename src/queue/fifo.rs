@@ -5,7 +5,6 @@
 use std::collections::VecDeque;
 use std::mem;
 
-use crate::sync::Opaque;
 use crate::task::{Task, TaskId};
 
 /// Large enough that workers seldom need the producers' lock, small enough that a drained backlog returns its memory.
@@ -16,6 +15,19 @@ static_assertions::const_assert!(SEGMENT_SLOTS.is_power_of_two());
 const SPARES: usize = 4;
 
 type Slots = VecDeque<Option<Task>>;
+
+/// The memory for a segment.
+pub(super) struct Spare(Slots);
+
+impl Spare {
+    /// Writes to it too, so that its page faults are over.
+    pub(super) fn new() -> Self {
+        let mut slots = Slots::new();
+        slots.resize_with(SEGMENT_SLOTS, || None);
+        slots.clear();
+        Self(slots)
+    }
+}
 
 /// A run of consecutive sequence numbers.
 #[derive(Default, Hash)]
@@ -83,7 +95,7 @@ pub(super) struct Fifo {
     len: usize,
     /// Older tasks, oldest first. No segment here is empty.
     closed: VecDeque<Segment>,
-    spares: Opaque<Vec<Slots>>,
+    spares: Vec<Slots>,
 }
 
 impl Fifo {
@@ -106,6 +118,16 @@ impl Fifo {
         sequence
     }
 
+    /// Whether the open segment will soon be full, with no spare to follow it.
+    #[inline]
+    pub(super) fn wants_spare(&self) -> bool {
+        self.open.slots.len() > SEGMENT_SLOTS / 2 && self.spares.is_empty()
+    }
+
+    pub(super) fn add_spare(&mut self, Spare(slots): Spare) {
+        self.spares.extend((self.spares.len() < SPARES).then_some(slots));
+    }
+
     /// Writes the next slots in one go. A worker's core read them last, and claimed one at a time, each of their cache
     /// lines would cost more than the rest of a push.
     #[cold]
@@ -120,11 +142,7 @@ impl Fifo {
     }
 
     fn close_segment(&mut self) {
-        let slots = self
-            .spares
-            .0
-            .pop()
-            .unwrap_or_else(|| Slots::with_capacity(SEGMENT_SLOTS));
+        let slots = self.spares.pop().unwrap_or_else(|| Spare::new().0);
         let full = self.reopen(slots);
         if full.len > 0 {
             self.closed.push_back(full);
@@ -146,7 +164,7 @@ impl Fifo {
         spent.clear();
         *front = match self.closed.pop_front() {
             Some(oldest) => {
-                self.spares.0.extend((self.spares.0.len() < SPARES).then_some(spent));
+                self.add_spare(Spare(spent));
                 oldest
             }
             None => self.reopen(spent),
@@ -158,7 +176,7 @@ impl Fifo {
     fn release_memory_after_backlog(&mut self, front: &mut Segment) {
         if self.closed.capacity() > SEGMENT_SLOTS {
             self.closed = VecDeque::new();
-            self.spares.0 = Vec::new();
+            self.spares = Vec::new();
             self.reopen(Slots::new());
             front.slots = Slots::new();
         }

@@ -11,7 +11,7 @@ use std::time::Duration;
 use crossbeam_utils::CachePadded;
 
 use super::backlog::Backlog;
-use super::fifo::{SEGMENT_SLOTS, Segment};
+use super::fifo::{SEGMENT_SLOTS, Segment, Spare};
 use super::idle_workers::IdleWorkers;
 use super::ranked::Place;
 use super::spent_boxes::SpentBoxes;
@@ -136,11 +136,11 @@ impl WorkQueue {
         let mut put = |back: &mut Back| match put(back) {
             Some(result) => {
                 back.spent.0.free_one();
-                Ok((result, back.wake_next()))
+                Ok((result, back.wake_next(), back.backlog.wants_spare()))
             }
             None => Err((back.at_front > 0, Opaque(back.is_draining.0))),
         };
-        let (result, sleeper) = match self.back.lock_often(&mut put) {
+        let (result, sleeper, wants_spare) = match self.back.lock_often(&mut put) {
             Err((true, Opaque(is_draining))) => {
                 if is_draining {
                     sync::hint::let_work_gather(&self.front);
@@ -150,7 +150,17 @@ impl WorkQueue {
             first_try => first_try.ok()?,
         };
         sleeper.inspect(Parker::notify);
+        if wants_spare {
+            self.supply_spare();
+        }
         Some(result)
+    }
+
+    /// Allocates with no lock held: now and then the allocator takes a millisecond, which would stall the whole pool.
+    #[cold]
+    fn supply_spare(&self) {
+        let spare = Spare::new();
+        self.back.lock(|back| back.backlog.add_spare(spare));
     }
 
     #[inline]

@@ -259,6 +259,28 @@ fn no_wake_up_is_lost() {
         .check(|| tasks_that_wait_for_each_other(Queue::unbounded(), 3, false));
 }
 
+/// Past half a segment of 256, a producer unlocks the queue to allocate the next. At its end, that one is opened.
+#[test]
+fn offers_keep_their_order_as_the_queue_grows_by_a_segment() {
+    for queued in [128, 255] {
+        model(&format!("{queued} tasks queued"))
+            .prepared("the queued tasks")
+            .check(move || {
+                let alone = Alone::new(Queue::unbounded());
+                (0..queued).for_each(|number| _ = alone.offer(number));
+                begin_exploring();
+                let other = alone.clone();
+                spawn(move || _ = other.offer(1000));
+                let taker = alone.spawn_taker(1, 1, Duration::MAX);
+                alone.offer(queued).and(alone.offer(queued + 1)).unwrap();
+                let (taken, left) = alone.finish(&[taker]);
+                let (theirs, mine): (Vec<_>, Vec<_>) =
+                    taken.into_iter().chain(left).partition(|number| *number == 1000);
+                assert_eq!((theirs.len(), mine), (1, (0..queued + 2).collect()));
+            });
+    }
+}
+
 /// The taker that comes back can go idle, and be woken again, while the other two's wake-ups are in flight or still owed.
 #[test]
 fn no_wake_up_is_lost_when_a_taker_comes_back() {
