@@ -19,8 +19,8 @@ pub(super) struct IdleWorkers {
     asleep: Vec<(u64, Parker)>,
     /// The workers that have been woken and have not yet come back to the queue.
     waking: Vec<u64>,
-    /// A worker has gone idle since the last wake-up. It is likely still on a core, perhaps the one that those in flight
-    /// are waiting for, so it is woken without regard to them.
+    /// A worker has gone idle while those are in flight. It is likely still on a core, perhaps the one that they are
+    /// waiting for, so it is woken without regard to them.
     has_newcomer: bool,
     /// The sleeper that will wake by itself when a delayed task is due: the JDK's leader.
     alarm: Option<(u64, Instant)>,
@@ -35,7 +35,7 @@ impl IdleWorkers {
     /// Adds a worker that found nothing due. Returns when it has to look again by itself.
     pub(super) fn enter(&mut self, worker: u64, parker: &Parker, next_due: Option<Instant>) -> Instant {
         self.asleep.push((worker, parker.clone()));
-        self.has_newcomer = true;
+        self.has_newcomer = !self.waking.is_empty();
         match next_due {
             Some(due) if !self.has_alarm_by(due) => {
                 self.alarm = Some((worker, due));
@@ -52,6 +52,7 @@ impl IdleWorkers {
             Some(place) => _ = self.waking.remove(place),
             None => self.asleep.retain(|(sleeper, _)| *sleeper != worker),
         }
+        self.has_newcomer &= !self.waking.is_empty();
     }
 
     /// Restores the invariant. The caller notifies the chosen worker, after it has unlocked the queue.
