@@ -73,6 +73,7 @@ impl PoolHandle {
         self.0.execute(task, deadline).map(drop)
     }
 
+    /// Spelled out, like [`Pool::execute`]: `?` and `map` would copy the ticket, and stall on it.
     #[inline(always)]
     fn submit_task<T>(&self, task: Task, mut handle: TaskHandle<T>) -> Result<TaskHandle<T>, Rejected> {
         match self.0.execute(task, Instant::NEVER) {

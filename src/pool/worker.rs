@@ -116,10 +116,8 @@ impl Pool {
                 (true, false) => self.limits.keep_alive(),
                 (true, true) => self.limits.keep_alive().max(KEPT_WORKER_PATIENCE),
             };
-            match self
-                .queue
-                .take(worker, slot, spent.take(), patience, || self.after_going_idle())
-            {
+            let on_idle = || self.after_going_idle();
+            match self.queue.take(worker, slot, spent.take(), patience, on_idle) {
                 Take::Task(task) => {
                     self.room.notify_one();
                     Break(Some(task))

@@ -121,7 +121,7 @@ impl Fifo {
     /// Whether the open segment will soon be full, with no spare to follow it.
     #[inline]
     pub(super) fn wants_spare(&self) -> bool {
-        self.open.slots.len() > SEGMENT_SLOTS / 2 && self.spares.is_empty()
+        self.open.len > SEGMENT_SLOTS / 2 && self.spares.is_empty()
     }
 
     pub(super) fn add_spare(&mut self, Spare(slots): Spare) {

@@ -74,7 +74,8 @@ impl Word {
 pub struct Mutex<T> {
     traffic: hint::Traffic,
     turnstile: hint::Turnstile,
-    // Unlocking this is a plain store. A lock that can wake a waiter needs an atomic exchange, a sixth of a small task's cost.
+    // Unlocking this is a plain store. A lock that wakes its waiters needs an atomic exchange, which would add a sixth
+    // to a small task's cost.
     data: SpinMutex<T>,
 }
 
@@ -93,12 +94,8 @@ impl<T: Hash> Mutex<T> {
     #[inline]
     pub fn lock<R: Observable>(&self, section: impl FnOnce(&mut T) -> R) -> R {
         let attempt = || self.data.try_lock();
-        section(
-            &mut self
-                .turnstile
-                .pass(attempt)
-                .unwrap_or_else(|| self.turnstile.wait(attempt)),
-        )
+        let at_once = self.turnstile.pass(attempt);
+        section(&mut at_once.unwrap_or_else(|| self.turnstile.wait(attempt)))
     }
 
     /// [`lock`](Self::lock), for the call that a lock mostly serves. Hints watch how often it comes.

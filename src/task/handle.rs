@@ -26,7 +26,7 @@ use crate::sync::Instant;
 #[doc(alias("Future", "FutureTask"))]
 pub struct TaskHandle<T> {
     cell: Arc<Cell<T>>,
-    /// The pool that queued the task and the task's place there, which spares `remove` a search.
+    /// The pool that queued the task and the task's rank and sequence number there, which spares `remove` a search.
     pub(crate) queued_at: Option<(std::num::NonZeroU64, u64, u64)>,
 }
 
