@@ -13,7 +13,7 @@ const ALLOWANCE: i64 = 500;
 thread_local! {
     /// Loses the time of each wait that lingered and then slept all the same.
     pub(super) static LINGERING: Account = const { Account(Cell::new(OPENING_BALANCE)) };
-    /// Loses the time slices that yields gave away. Kept apart, or spins that succeed on a busy machine would pay for them.
+    /// Loses the time slices that yields gave away. Kept apart, or spins that succeed would pay for them.
     pub(super) static YIELDING: Account = const { Account(Cell::new(OPENING_BALANCE)) };
 }
 
