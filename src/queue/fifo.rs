@@ -142,7 +142,7 @@ impl Fifo {
     }
 
     fn close_segment(&mut self) {
-        let slots = self.spares.pop().unwrap_or_else(|| Spare::new().0);
+        let slots = self.spares.pop().unwrap_or_else(|| Slots::with_capacity(SEGMENT_SLOTS));
         let full = self.reopen(slots);
         if full.len > 0 {
             self.closed.push_back(full);

@@ -61,7 +61,9 @@ impl Turnstile {
             // The others' naps grow, or a crowd of them could keep the holder from its core.
             thread::sleep(if has_reserved { NAP } else { NAP.max(waited / 8) });
             if let Some(guard) = if has_reserved { attempt() } else { self.pass(&attempt) } {
-                self.is_reserved.fetch_and(!has_reserved, Relaxed);
+                if has_reserved {
+                    self.is_reserved.store(false, Relaxed);
+                }
                 return guard;
             }
         }
