@@ -13,6 +13,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use digest_io::IoWrapper;
 use sha2::{Digest, Sha256};
 use surepool::{CompletionService, Queue, RejectionPolicy, executors};
 use walkdir::WalkDir;
@@ -59,7 +60,7 @@ fn line_for(path: PathBuf) -> Result<String, String> {
 }
 
 fn hash(path: &Path) -> io::Result<String> {
-    let mut hasher = Sha256::new();
+    let mut hasher = IoWrapper(Sha256::new());
     io::copy(&mut File::open(path)?, &mut hasher)?;
-    Ok(format!("{:x}", hasher.finalize()))
+    Ok(hex::encode(hasher.0.finalize()))
 }

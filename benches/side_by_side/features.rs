@@ -144,7 +144,7 @@ fn await_idle(count: u64) -> f64 {
 
 fn timers(count: u64) -> f64 {
     let scheduler = executors::scheduled(2).unwrap();
-    let delay = |n| Duration::from_secs(3600) + Duration::from_millis(scattered(n));
+    let delay = |n| Duration::from_hours(1) + Duration::from_millis(scattered(n));
     nanos_per(count, || {
         let handles: Vec<_> = (0..count)
             .map(|n| scheduler.schedule(delay(n), || {}).unwrap())

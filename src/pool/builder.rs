@@ -87,7 +87,7 @@ impl Default for Builder {
         Self {
             core: None,
             maximum: None,
-            keep_alive: Duration::from_secs(60),
+            keep_alive: Duration::from_mins(1),
             core_times_out: false,
             queue: Queue::default(),
             policy: RejectionPolicy::default(),
@@ -209,6 +209,7 @@ impl Builder {
         };
         let limits = self.settings.check(limits, self.keep_alive)?;
         self.check_queue_and_threads()?;
+        sync::hint::count_cores();
 
         Ok(ThreadPoolExecutor::owning(PoolHandle(Arc::new(Pool {
             id: sync::unique_number(),

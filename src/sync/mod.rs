@@ -24,16 +24,16 @@
 mod time;
 mod values;
 
-#[cfg_attr(all(loom, feature = "loom"), path = "on_checker.rs")]
-#[cfg_attr(
-    all(shuttle, feature = "shuttle", not(all(loom, feature = "loom"))),
-    path = "on_checker.rs"
-)]
-#[cfg_attr(
-    not(any(all(loom, feature = "loom"), all(shuttle, feature = "shuttle"))),
-    path = "on_std.rs"
-)]
-mod back_end;
+cfg_select! {
+    any(all(loom, feature = "loom"), all(shuttle, feature = "shuttle")) => {
+        #[path = "on_checker.rs"]
+        mod back_end;
+    }
+    _ => {
+        #[path = "on_std.rs"]
+        mod back_end;
+    }
+}
 
 pub use back_end::*;
 pub use time::Instant;

@@ -71,7 +71,7 @@ pub trait Monitor {
 
     /// Loads a word.
     fn read(&self, word: Object, at: Site) -> u64;
-    /// Like std's `fetch_update`.
+    /// Like std's `try_update`.
     fn update(&self, word: Object, change: &dyn Fn(u64) -> Option<u64>, at: Site) -> Result<u64, u64>;
     /// See `Signal::take`.
     fn take(&self, word: Object, bits: u64, deadline: Instant, at: Site) -> u64;
@@ -88,6 +88,8 @@ pub trait Monitor {
 
     /// The running thread has learnt `value`.
     fn observe(&self, value: &dyn Value);
+    /// The running thread's thread-local of this name now holds `value`. No mark makes the thread forget that.
+    fn remember(&self, name: &'static str, value: &dyn Digest);
     /// The running thread enters a marked call.
     fn enter(&self, name: &'static str, at: Site);
     /// The innermost marked call starts a round, knowing only `state`.

@@ -5,9 +5,16 @@
 //!
 //! A checker runs one thread at a time, so the std types in this file are plain storage and are never contended.
 
-#[cfg_attr(all(loom, feature = "loom"), path = "loom.rs")]
-#[cfg_attr(not(all(loom, feature = "loom")), path = "shuttle.rs")]
-mod checker;
+cfg_select! {
+    all(loom, feature = "loom") => {
+        #[path = "loom.rs"]
+        pub(crate) mod checker;
+    }
+    _ => {
+        #[path = "shuttle.rs"]
+        pub(crate) mod checker;
+    }
+}
 #[path = "monitor.rs"]
 pub mod monitor;
 #[path = "unmonitored.rs"]
@@ -91,22 +98,22 @@ impl Word {
     /// In one step, stores what the pure function `change` makes of the value. False if it declined.
     #[track_caller]
     pub fn update(&self, change: impl Fn(u64) -> Option<u64>) -> bool {
-        observed(self.fetch_update(&change).is_ok())
+        observed(self.try_update(&change).is_ok())
     }
 
     /// Adds one and returns the value before.
     #[track_caller]
     pub fn increment(&self) -> u64 {
-        let (Ok(before) | Err(before)) = self.fetch_update(&|value| Some(value + 1));
+        let (Ok(before) | Err(before)) = self.try_update(&|value| Some(value + 1));
         observed(before)
     }
 
     #[track_caller]
-    fn fetch_update(&self, change: &dyn Fn(u64) -> Option<u64>) -> Result<u64, u64> {
+    fn try_update(&self, change: &dyn Fn(u64) -> Option<u64>) -> Result<u64, u64> {
         match &self.0 {
             WordKind::Plain(value, access) => {
                 unless_torn_down(|| access.write());
-                value.fetch_update(SeqCst, SeqCst, change)
+                value.try_update(SeqCst, SeqCst, change)
             }
             WordKind::Monitored(word) => word.monitor().update(word.0, change, Location::caller()),
         }
@@ -169,7 +176,7 @@ pub struct Signal {
 }
 
 /// In a model without a monitor, a wait at least this long never expires. Any shorter one can, at any point.
-const ENDLESS: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+const ENDLESS: Duration = Duration::from_hours(365 * 24);
 
 impl Signal {
     /// A signal for the worker with this number, or else for the calling thread.
@@ -183,7 +190,7 @@ impl Signal {
     /// Sets `bits` unless one of `unless` is set, and wakes the owner.
     #[track_caller]
     pub fn raise(&self, bits: u64, unless: u64) {
-        let raised = self.fetch_update(&|value| (value & unless == 0).then_some(value | bits));
+        let raised = self.try_update(&|value| (value & unless == 0).then_some(value | bits));
         // Only a thread known to be parked is unparked: loom crashes if it is blocked on anything else.
         if raised.is_ok()
             && let Some(sleeper) = self.replace_sleeper(None)
@@ -199,7 +206,7 @@ impl Signal {
             return observed(word.monitor().take(word.0, bits, deadline, Location::caller()));
         }
         loop {
-            if let Ok(value) = self.fetch_update(&|value| (value & bits != 0).then_some(value & !bits)) {
+            if let Ok(value) = self.try_update(&|value| (value & bits != 0).then_some(value & !bits)) {
                 return value & bits;
             }
             if deadline.remaining() < ENDLESS {
@@ -325,6 +332,9 @@ pub fn repeat<S: Observable, R: Observable>(
 /// Spinning only changes timing, and a checker tries every timing anyway.
 pub mod hint {
     use super::{Instant, Mutex, Word};
+
+    /// Does nothing.
+    pub fn count_cores() {}
 
     /// Does nothing.
     pub fn expect_soon(_: &Word, _: Instant) {}

@@ -2,6 +2,8 @@
 
 #[path = "hint/mod.rs"]
 pub mod hint;
+#[path = "mutex.rs"]
+mod mutex;
 
 use std::cell::{Cell, RefCell};
 use std::hash::Hash;
@@ -11,9 +13,10 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, LazyLock, OnceLock};
 use std::{fmt, io, thread};
 
-use spin::mutex::SpinMutex;
+use crossbeam_utils::CachePadded;
 
 use super::{Instant, Observable};
+pub use mutex::Mutex;
 
 /// Which back end this build runs on.
 pub const BACK_END: &str = "std";
@@ -58,7 +61,7 @@ impl Word {
     /// In one step, stores what the pure function `change` makes of the value. False if it declined.
     #[inline]
     pub fn update(&self, change: impl Fn(u64) -> Option<u64>) -> bool {
-        self.0.fetch_update(SeqCst, SeqCst, change).is_ok()
+        self.0.try_update(SeqCst, SeqCst, change).is_ok()
     }
 
     /// Adds one and returns the value before.
@@ -68,54 +71,10 @@ impl Word {
     }
 }
 
-/// A lock around `T`.
-// In this order, so that the hints share the lock's cache line.
-#[repr(C)]
-pub struct Mutex<T> {
-    traffic: hint::Traffic,
-    turnstile: hint::Turnstile,
-    // Unlocking this is a plain store. A lock that wakes its waiters needs an atomic exchange, which would add a sixth
-    // to a small task's cost.
-    data: SpinMutex<T>,
-}
-
-impl<T: Hash> Mutex<T> {
-    /// The name is for the checkers' reports.
-    #[inline]
-    pub fn new(_name: &'static str, data: T) -> Self {
-        Self {
-            traffic: hint::Traffic::default(),
-            turnstile: hint::Turnstile::default(),
-            data: SpinMutex::new(data),
-        }
-    }
-
-    /// Runs `section` with the data locked.
-    #[inline]
-    pub fn lock<R: Observable>(&self, section: impl FnOnce(&mut T) -> R) -> R {
-        let attempt = || self.data.try_lock();
-        let at_once = self.turnstile.pass(attempt);
-        section(&mut at_once.unwrap_or_else(|| self.turnstile.wait(attempt)))
-    }
-
-    /// [`lock`](Self::lock), for the call that a lock mostly serves. Hints watch how often it comes.
-    #[inline]
-    pub fn lock_often<R: Observable>(&self, section: impl FnOnce(&mut T) -> R) -> R {
-        let attempt = || self.data.try_lock();
-        let mut data = self.turnstile.pass(attempt).unwrap_or_else(|| {
-            self.traffic.give_way();
-            self.turnstile.wait(attempt)
-        });
-        self.traffic.count();
-        section(&mut data)
-    }
-}
-
 /// A word on which one thread, its owner, can sleep.
-// Aligned so that a spinning owner shares its cache line with nothing, not even the count of its `Arc`.
-#[repr(align(64))]
 pub struct Signal {
-    word: Word,
+    /// Padded so that a spinning owner shares its cache line with nothing, not even the count of its `Arc`.
+    word: CachePadded<Word>,
     owner: OnceLock<thread::Thread>,
 }
 
@@ -123,7 +82,7 @@ impl Signal {
     /// A signal for the worker with this number, or else for the calling thread.
     pub fn new(_worker: Option<u64>, value: u64) -> Self {
         Self {
-            word: Word::new("signal", value),
+            word: Word::new("signal", value).into(),
             owner: OnceLock::new(),
         }
     }
@@ -132,7 +91,7 @@ impl Signal {
     #[inline]
     pub fn raise(&self, bits: u64, unless: u64) {
         if unless == 0 {
-            self.word.0.fetch_or(bits, SeqCst);
+            self.0.fetch_or(bits, SeqCst);
         } else if !self.update(|value| (value & unless == 0).then_some(value | bits)) {
             return;
         }
@@ -147,7 +106,7 @@ impl Signal {
         // The `fetch_and` below publishes this: a `raise` that comes after it finds the owner.
         self.owner.get_or_init(thread::current);
         loop {
-            let taken = self.word.0.fetch_and(!bits, SeqCst) & bits;
+            let taken = self.0.fetch_and(!bits, SeqCst) & bits;
             if taken != 0 || deadline.has_passed() {
                 wait.wait_is_over();
                 return taken;
@@ -195,10 +154,9 @@ pub fn join(thread: JoinHandle) -> thread::Result<()> {
     thread.join()
 }
 
-/// How many threads can run at once.
+/// How many threads can run at once. Not cached: the answer depends on the asking thread, which may be pinned to a core.
 pub fn parallelism() -> usize {
-    static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
-    *CORES
+    thread::available_parallelism().map_or(1, usize::from)
 }
 
 /// Reads the clock.

@@ -25,7 +25,7 @@ fn defaults() {
     assert_eq!(pool.keep_alive_time(), Duration::from_secs(60));
     assert_eq!(pool.queue_capacity(), usize::MAX);
     assert!(!pool.allows_core_thread_time_out());
-    assert!(matches!(pool.rejection_policy(), RejectionPolicy::Abort));
+    assert_matches!(pool.rejection_policy(), RejectionPolicy::Abort);
 }
 
 #[test]

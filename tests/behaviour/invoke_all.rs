@@ -66,7 +66,7 @@ fn with_no_time_nothing_is_submitted() {
 fn a_rejection_cancels_what_was_submitted() {
     let (pool, _gate) = busy(sized(1, 1).queue(Queue::bounded(2)));
     let error = pool.invoke_all([nothing; 3]).unwrap_err();
-    assert!(matches!(&error, InvokeError::Rejected(rejected) if rejected.reason() == RejectReason::Saturated));
+    assert_matches!(&error, InvokeError::Rejected(rejected) if rejected.reason() == RejectReason::Saturated);
     assert_mentions(error, &["saturated"]);
     assert_eq!(
         Vec::from_iter(pool.shutdown_now().iter().map(|task| task.is_cancelled())),
@@ -88,7 +88,7 @@ fn an_interrupt_cancels_what_was_submitted() {
     let (pool, _gate) = busy(sized(1, 1));
     interrupt::interrupt_self();
     let error = pool.invoke_all([nothing; 2]).unwrap_err();
-    assert!(matches!(error, InvokeError::Interrupted));
+    assert_matches!(error, InvokeError::Interrupted);
     assert_mentions(error, &["interrupted"]);
     pool.purge();
     assert_eq!(pool.queue_len(), 0);

@@ -31,7 +31,7 @@ fn the_first_value_wins_and_the_losers_are_interrupted_but_not_waited_for() {
 #[test]
 fn if_all_fail_it_reports_the_last_failure() {
     let error = fixed(1).invoke_any([1, 2, 3].map(|n| move || -> u8 { panic!("failure {n}") }));
-    assert!(matches!(&error, Err(InvokeError::Failed(failure)) if failure.is_panic()));
+    assert_matches!(&error, Err(InvokeError::Failed(failure)) if failure.is_panic());
     assert_mentions(error.unwrap_err(), &["failure 3"]);
 }
 
@@ -40,10 +40,10 @@ fn no_tasks_are_an_error() {
     let pool = fixed(1);
     assert_mentions(pool.invoke_any(iter::empty::<fn()>()).unwrap_err(), &["at least one"]);
     for limit in [Duration::ZERO, Duration::MAX] {
-        assert!(matches!(
+        assert_matches!(
             pool.invoke_any_timeout(iter::empty::<fn()>(), limit),
             Err(InvokeError::NoTasks)
-        ));
+        );
     }
 }
 
@@ -74,7 +74,8 @@ fn a_time_out_cancels_the_tasks() {
         let (pool, _gate) = busy(sized(1, 1));
         let start = Instant::now();
         let error = pool.invoke_any_timeout([nothing; 2], limit).unwrap_err();
-        assert!(matches!(error, InvokeError::TimedOut) && start.elapsed() >= limit);
+        assert_matches!(error, InvokeError::TimedOut);
+        assert!(start.elapsed() >= limit);
         assert_mentions(error, &["time limit"]);
         pool.purge();
         assert_eq!(pool.queue_len(), 0);
@@ -88,7 +89,7 @@ fn it_ends_when_the_tasks_that_shutdown_now_returned_are_dropped() {
     let caller = thread::spawn(move || handle.invoke_any_timeout([nothing; 2], HOUR));
     eventually(|| pool.queue_len() == 2);
     pool.shutdown_now();
-    assert!(matches!(caller.join().unwrap(), Err(InvokeError::Failed(failure)) if failure.is_cancelled()));
+    assert_matches!(caller.join().unwrap(), Err(InvokeError::Failed(failure)) if failure.is_cancelled());
 }
 
 #[test]
@@ -100,23 +101,23 @@ fn the_limit_holds_against_endless_tasks_whatever_becomes_of_them() {
     ] {
         let (pool, _gate, _) = saturated(policy);
         let outcome = pool.invoke_any_timeout(iter::repeat(fail), MOMENT);
-        assert!(matches!(outcome, Err(InvokeError::TimedOut)));
+        assert_matches!(outcome, Err(InvokeError::TimedOut));
     }
     let (pool, _gate) = busy(sized(1, 1));
-    assert!(matches!(
+    assert_matches!(
         pool.invoke_any_timeout(iter::repeat(nothing), MOMENT),
         Err(InvokeError::TimedOut)
-    ));
+    );
 }
 
 #[test]
 fn an_interrupt_or_a_rejection_ends_it() {
     let (pool, _gate) = busy(sized(1, 1));
     interrupt::interrupt_self();
-    assert!(matches!(pool.invoke_any([nothing]), Err(InvokeError::Interrupted)));
+    assert_matches!(pool.invoke_any([nothing]), Err(InvokeError::Interrupted));
     assert!(pool.shutdown_now()[0].is_cancelled());
-    assert!(matches!(
+    assert_matches!(
         pool.invoke_any_timeout([nothing], Duration::ZERO),
         Err(InvokeError::Rejected(_))
-    ));
+    );
 }

@@ -52,7 +52,7 @@ fn a_panic_or_a_rejection_is_an_error_in_its_turn() {
         }
     });
     let results = Vec::from_iter(pool.map(inputs, 4, |n| n));
-    assert!(matches!(
+    assert_matches!(
         results[..],
         [
             Ok(0),
@@ -60,7 +60,7 @@ fn a_panic_or_a_rejection_is_an_error_in_its_turn() {
             Err(InvokeError::Rejected(_)),
             Err(InvokeError::Rejected(_))
         ]
-    ));
+    );
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn an_interrupt_loses_nothing() {
     let (pool, gate) = busy(sized(1, 1));
     let mut results = pool.map(0..3, 2, |n| n);
     interrupt::interrupt_self();
-    assert!(matches!(results.next(), Some(Err(InvokeError::Interrupted))));
+    assert_matches!(results.next(), Some(Err(InvokeError::Interrupted)));
     gate.open();
     assert_eq!(Vec::from_iter(results.map(Result::unwrap)), [0, 1, 2]);
 }

@@ -131,7 +131,7 @@ fn a_zero_period_is_an_error() {
     let rate = pool.schedule_at_fixed_rate(HOUR, Duration::ZERO, nothing);
     let delay = pool.schedule_with_fixed_delay(HOUR, Duration::ZERO, nothing);
     for error in [rate.unwrap_err(), delay.unwrap_err()] {
-        assert!(matches!(error, ScheduleError::ZeroPeriod));
+        assert_matches!(error, ScheduleError::ZeroPeriod);
         assert_mentions(error, &["period", "above zero"]);
     }
 }

@@ -168,6 +168,6 @@ fn a_task_on_its_caller_is_not_interrupted_and_does_not_delay_termination() {
 fn a_new_policy_applies_to_the_next_task() {
     let (pool, _gate, _) = saturated(RejectionPolicy::Abort);
     pool.set_rejection_policy(RejectionPolicy::Discard);
-    assert!(matches!(pool.rejection_policy(), RejectionPolicy::Discard));
+    assert_matches!(pool.rejection_policy(), RejectionPolicy::Discard);
     pool.execute(nothing).unwrap();
 }

@@ -26,10 +26,10 @@ fn nothing_is_accepted_after_shutdown() {
     pool.shutdown();
     assert_eq!(reason(pool.schedule(HOUR, nothing)), RejectReason::ShutDown);
     assert_eq!(reason(pool.execute(nothing)), RejectReason::ShutDown);
-    assert!(matches!(
+    assert_matches!(
         pool.schedule_at_fixed_rate(HOUR, HOUR, nothing),
         Err(ScheduleError::Rejected(_))
-    ));
+    );
 }
 
 #[test]

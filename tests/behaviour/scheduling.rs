@@ -159,7 +159,7 @@ fn with_no_thread_to_be_had_the_task_comes_back() {
         .start();
     assert_eq!(reason(pool.schedule(HOUR, nothing)), RejectReason::SpawnFailed);
     let error = pool.schedule_with_fixed_delay(HOUR, HOUR, nothing).unwrap_err();
-    assert!(matches!(error, ScheduleError::Rejected(_)));
+    assert_matches!(error, ScheduleError::Rejected(_));
     assert_mentions(&error, &["rejected"]);
     assert_mentions(error.source().unwrap(), &["out of threads"]);
     assert_eq!(pool.queue_len(), 0);

@@ -7,6 +7,7 @@ mod pools;
 mod probes;
 mod watchdog;
 
+pub use std::assert_matches;
 pub use std::sync::Arc;
 pub use std::sync::atomic::Ordering::SeqCst;
 pub use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -21,4 +22,4 @@ pub use watchdog::{eventually, patience, stays, watch};
 /// For time limits that are meant to run out.
 pub const MOMENT: Duration = Duration::from_millis(15);
 /// For time limits that are meant not to.
-pub const HOUR: Duration = Duration::from_secs(3600);
+pub const HOUR: Duration = Duration::from_hours(1);

@@ -3,10 +3,14 @@
 //! A thread is deterministic, so equal histories mean equal locals. Collapsing makes more histories equal: when a marked
 //! call or a critical section ends, all that the thread saw inside is replaced by the result.
 
+use std::collections::BTreeMap;
+
 use super::hash::mix;
 
 pub(super) struct History {
     fingerprint: u64,
+    /// A marked call can change these without saying so in its result.
+    thread_locals: BTreeMap<&'static str, u64>,
     frames: Vec<Frame>,
     collapses: bool,
 }
@@ -21,13 +25,18 @@ impl History {
     pub(super) fn new(seed: u64, collapses: bool) -> Self {
         Self {
             fingerprint: seed,
+            thread_locals: BTreeMap::new(),
             frames: Vec::with_capacity(16),
             collapses,
         }
     }
 
     pub(super) fn fingerprint(&self) -> u64 {
-        self.fingerprint
+        self.thread_locals.values().copied().fold(self.fingerprint, mix)
+    }
+
+    pub(super) fn remember(&mut self, thread_local: &'static str, value: u64) {
+        self.thread_locals.insert(thread_local, value);
     }
 
     pub(super) fn function(&self) -> &'static str {

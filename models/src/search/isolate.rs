@@ -17,7 +17,7 @@ thread_local! {
 
 /// Numbers the running test's models, from 1.
 pub(super) fn next_model_number() -> u32 {
-    MODELS_SO_FAR.set(MODELS_SO_FAR.get() + 1);
+    MODELS_SO_FAR.update(|models| models + 1);
     MODELS_SO_FAR.get()
 }
 

@@ -179,6 +179,10 @@ impl Monitor for Machine {
         self.execution().me().history.add(digest_dyn(value));
     }
 
+    fn remember(&self, name: &'static str, value: &dyn Digest) {
+        self.execution().me().history.remember(name, digest_dyn(value));
+    }
+
     fn enter(&self, name: &'static str, at: Site) {
         self.narrate(Remark::Enters(name, at));
         self.execution().me().history.enter(Some(name));

@@ -1,6 +1,6 @@
 //! A story as text, with a column for each thread.
 
-use comfy_table::{ColumnConstraint, Table, Width};
+use comfy_table::{ColumnConstraint, ContentLineStyle, LineStyle, Table, TableStyle, Width};
 
 use super::story::{Story, Target};
 
@@ -22,7 +22,14 @@ pub(super) fn write(story: &Story) -> String {
 
 fn columns(story: &Story) -> Table {
     let mut table = Table::new();
-    table.load_preset("     ─┼ │          ");
+    let cells = ContentLineStyle::none().junction('│');
+    let rule = LineStyle::none().fill('─').junction('┼');
+    table.load_style(
+        TableStyle::new()
+            .header_lines(cells)
+            .header_separator(rule)
+            .content_lines(cells),
+    );
     let names = story.threads.values().map(|name| plain(name));
     table.set_header([String::new()].into_iter().chain(names).chain(["where".to_owned()]));
     let mut steps = 1..;

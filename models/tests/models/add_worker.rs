@@ -1,5 +1,7 @@
 //! `add_worker`: its CAS retry, and spawns that fail.
 
+use std::assert_matches;
+
 use surepool::{Builder, Queue, RejectReason};
 use surepool_models::lab::{Does, Fate, Lab, flaky_factory};
 use surepool_models::search::{What, fail, model, reached, watch};
@@ -142,7 +144,7 @@ fn a_worker_whose_replacement_fails_stays_on() {
             lab.execute("warm-up", Does::Return).unwrap();
             lab.begin();
             let answer = lab.execute("a", Does::Return);
-            assert!(matches!(answer, Ok(()) | Err(RejectReason::SpawnFailed)));
+            assert_matches!(answer, Ok(()) | Err(RejectReason::SpawnFailed));
             lab.finish();
         });
 }

@@ -1,5 +1,6 @@
 //! Counterexamples: short, readable, and the same when replayed.
 
+use std::assert_matches;
 use std::sync::Arc;
 
 use surepool::internals::Word;
@@ -125,5 +126,5 @@ fn a_search_that_is_stopped_is_too_large_and_no_pass() {
         quiesce();
     });
     let stop = plan().search_while(&scenario, |progress| progress.executions < 1_500);
-    assert!(matches!(stop, Err(Stop::TooLarge(progress)) if progress.executions >= 1_500));
+    assert_matches!(stop, Err(Stop::TooLarge(progress)) if progress.executions >= 1_500);
 }

@@ -40,7 +40,7 @@ thread_local! {
 }
 
 /// Stays awake until `ready` or for a moment, and says whether it came.
-pub(super) fn linger(deadline: Instant, mut ready: impl FnMut() -> bool) -> bool {
+fn linger(deadline: Instant, mut ready: impl FnMut() -> bool) -> bool {
     if WAITS_IN_TURN.get() == MOST_WAITS_IN_TURN {
         WAITS_IN_TURN.set(0);
         return false;

@@ -83,7 +83,7 @@ fn a_timed_wait_can_end_either_way() {
 /// A clock that went on from one execution to the next would run out after 584 years.
 #[test]
 fn long_delays_pass_at_once() {
-    const DELAY: Duration = Duration::from_secs(360 * 24 * 60 * 60);
+    const DELAY: Duration = Duration::from_hours(360 * 24);
     check_results(["42"], || {
         let scheduler = executors::scheduled(1).unwrap();
         (0..20).for_each(|_| surepool::interrupt::sleep(DELAY).unwrap());

@@ -1,5 +1,6 @@
 //! The reader: what it makes of good files, and what it says of bad ones.
 
+use std::assert_matches;
 use std::time::Duration;
 
 use scenarios::format::{Behaviour, Call, Kind, Policy, Queue, ReadError, Scenario, Task};
@@ -106,7 +107,7 @@ fn a_file_past_a_limit_is_refused() {
 
     let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("too-large.toml");
     std::fs::write(&path, format!("{CLEAN}{}", "#".repeat(70_000))).unwrap();
-    assert!(matches!(Scenario::read(&path), Err(ReadError::TooLarge(_))));
+    assert_matches!(Scenario::read(&path), Err(ReadError::TooLarge(_)));
 }
 
 #[test]

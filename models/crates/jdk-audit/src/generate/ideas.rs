@@ -7,7 +7,7 @@ use proptest::sample::select;
 use scenarios::format::{Behaviour, Call, Kind, LONG, Part, Period, Policy, Pool, Queue, Task};
 
 const MOMENT: Duration = Duration::from_millis(1);
-const HOUR: Duration = Duration::from_secs(3600);
+const HOUR: Duration = Duration::from_hours(1);
 
 /// A call whose tasks and gates have no names yet, or one aimed at the handle or gate that a number picks.
 #[derive(Clone, Debug)]
