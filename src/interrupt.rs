@@ -4,6 +4,10 @@
 //! [`TaskHandle`](crate::TaskHandle). [`shutdown_now`](crate::PoolHandle::shutdown_now) and
 //! [`cancel(true)`](crate::TaskHandle::cancel) set it.
 //!
+//! A cancel's interrupt reaches its own task and no other code: neither the thread that ran the task in place, nor a
+//! task that runs inside it. Any other interrupt is seen by a task that runs in place, and is still there for its caller
+//! afterwards.
+//!
 //! ```
 //! use std::time::Duration;
 //! use surepool::{executors, interrupt};
@@ -19,7 +23,7 @@ use std::time::Duration;
 
 use crate::sync::Instant;
 pub use crate::wait::Interrupted;
-use crate::wait::{Parker, Wake};
+use crate::wait::{Parker, Wake, scope};
 
 /// Whether this thread has been interrupted. Leaves the flag as it is.
 #[doc(alias = "isInterrupted")]
@@ -34,7 +38,7 @@ pub fn interrupted() -> bool {
 
 /// Sets this thread's flag: the way to pass on an [`Interrupted`] that cannot be returned.
 pub fn interrupt_self() {
-    Parker::current().interrupt();
+    scope::interrupt_self();
 }
 
 /// Sleeps for `duration`.

@@ -50,16 +50,17 @@ pub use scheduled::{
     MissedTicks, ScheduleError, ScheduledHandle, ScheduledThreadPoolExecutor, SchedulerBuilder, SchedulerHandle,
 };
 pub use sync::JoinHandle;
-pub use task::{CancelHandle, SharedHandle, Task, TaskError, TaskHandle};
+pub use task::{CancelHandle, SharedHandle, Task, TaskError, TaskHandle, TaskState};
 
 /// For this project's own models and tests. It can change in any release.
 #[doc(hidden)]
 pub mod internals {
     pub use crate::pool::ctl::{MAX_WORKERS, Snapshot};
     pub use crate::pool::limits::Limits;
-    pub use crate::queue::{Take, Taker, Ticket, WorkQueue};
+    pub use crate::pool::with_unjoined_threads;
+    pub use crate::queue::{Take, Taker, WorkQueue};
     pub use crate::sync::*;
-    pub use crate::task::TaskId;
+    pub use crate::task::{TaskId, Ticket};
     pub use crate::wait::{Parker, Wake};
 }
 

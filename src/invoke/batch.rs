@@ -5,10 +5,10 @@ use std::fmt;
 use std::time::Duration;
 
 use super::{CompletionService, Executor};
-use crate::interrupt::Interrupted;
+use crate::interrupt::{self, Interrupted};
 use crate::pool::{PoolHandle, RejectReason, Rejected};
 use crate::sync::Instant;
-use crate::task::{Task, TaskError, TaskHandle};
+use crate::task::{Submission, Task, TaskError, TaskHandle};
 
 /// Why a call that runs many tasks has no result.
 #[derive(Debug)]
@@ -104,15 +104,16 @@ pub(super) fn cancel_all<'a, T: Send + 'a>(handles: impl DoubleEndedIterator<Ite
 pub(super) fn invoke_all<T: Send + 'static>(
     executor: &impl Executor,
     tasks: impl IntoIterator<Item: FnOnce() -> T + Send + 'static>,
-    deadline: Instant,
+    timeout: Duration,
 ) -> Result<Vec<TaskHandle<T>>, InvokeError> {
+    let deadline = Instant::after(timeout);
     let mut handles = Vec::new();
     let submitted = CancelOnDrop(&mut handles);
     for task in tasks {
         let (task, handle) = Task::with_handle(task);
         submitted.0.push(handle);
-        if !deadline.has_passed() {
-            timed_out_or(executor.execute_task_by(task, deadline), deadline)?;
+        if (submitted.0.len() == 1 && !timeout.is_zero()) || !deadline.has_passed() {
+            timed_out_or(deadline, || executor.execute_task(task))?;
         }
     }
     for handle in submitted.0.iter() {
@@ -135,7 +136,7 @@ pub(super) fn invoke_any<T: Send + 'static>(
     while tasks.peek().is_some() || !race.is_empty() {
         let finished = match tasks.next() {
             Some(task) => {
-                let timed_out = timed_out_or(race.submit_by(task, deadline).map(drop), deadline)?;
+                let timed_out = timed_out_or(deadline, || race.submit(task).map(drop))?;
                 match race.poll() {
                     // Checked between submissions too, so that no number of tasks can overrun the limit (D13).
                     None if timed_out || deadline.has_passed() => None,
@@ -145,18 +146,26 @@ pub(super) fn invoke_any<T: Send + 'static>(
             }
             None => race.take_by(deadline)?,
         };
-        match finished.ok_or(InvokeError::TimedOut)?.join() {
+        match finished.ok_or_else(out_of_time)?.join() {
             Ok(value) => return Ok(value),
-            Err(_) if tasks.peek().is_some() && deadline.has_passed() => return Err(InvokeError::TimedOut),
+            Err(_) if tasks.peek().is_some() && deadline.has_passed() => return Err(out_of_time()),
             Err(failure) => error = InvokeError::Failed(failure),
         }
     }
     Err(error)
 }
 
-/// True if a submission failed because the time ran out while it waited for room.
-fn timed_out_or(submission: Result<(), Rejected>, deadline: Instant) -> Result<bool, Rejected> {
-    match submission {
+/// An interrupt comes before the time limit, as in every wait.
+fn out_of_time() -> InvokeError {
+    match interrupt::interrupted() {
+        true => InvokeError::Interrupted,
+        false => InvokeError::TimedOut,
+    }
+}
+
+/// Submits a task. True if that failed because the time ran out while it waited for room.
+fn timed_out_or(deadline: Instant, submit: impl FnOnce() -> Result<(), Rejected>) -> Result<bool, Rejected> {
+    match Submission::By(deadline).during(submit) {
         Err(rejected) if rejected.reason() == RejectReason::Saturated && deadline.has_passed() => Ok(true),
         other => other.map(|()| false),
     }

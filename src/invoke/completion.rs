@@ -11,6 +11,7 @@ use super::batch::cancel_all;
 use crate::interrupt::Interrupted;
 use crate::pool::Rejected;
 use crate::sync::{Instant, Mutex};
+use crate::task::employer::{self, Awaited, Whereabouts};
 use crate::task::{CancelHandle, Listener, Task, TaskError, TaskHandle};
 use crate::wait::{WaitList, Wake};
 
@@ -50,9 +51,29 @@ struct Announcer {
 }
 
 impl Listener for Announcer {
-    fn done(&self, _was_cancelled: bool) {
+    fn done(&self) {
         self.finished.numbers.lock(|numbers| numbers.push_back(self.number));
         self.finished.arrivals.notify_one();
+    }
+}
+
+/// A wait for any of a service's tasks, with one of them standing for all.
+struct AnyTask {
+    finished: Arc<Finished>,
+    task: CancelHandle,
+    had_started: bool,
+}
+
+impl Awaited for AnyTask {
+    fn whereabouts(&self) -> Whereabouts {
+        if self.finished.numbers.lock(|numbers| !numbers.is_empty()) {
+            return Whereabouts::Elsewhere;
+        }
+        match self.task.whereabouts() {
+            // Another may still be queued.
+            Whereabouts::RunningOn(_) if !self.had_started => Whereabouts::Outdated,
+            whereabouts => whereabouts,
+        }
     }
 }
 
@@ -78,24 +99,18 @@ impl<E: Executor, T: Send + 'static> CompletionService<E, T> {
 
     /// Submits a task. If it is cancelled, it counts as finished at once.
     ///
+    /// What it returns equals the [`cancel_handle`](TaskHandle::cancel_handle) of what [`poll`](Self::poll) gives later.
+    ///
     /// # Errors
     /// If the executor rejects it. The service then forgets it.
     pub fn submit(&mut self, task: impl FnOnce() -> T + Send + 'static) -> Result<CancelHandle, Rejected> {
-        self.submit_by(task, Instant::NEVER)
-    }
-
-    pub(super) fn submit_by(
-        &mut self,
-        task: impl FnOnce() -> T + Send + 'static,
-        deadline: Instant,
-    ) -> Result<CancelHandle, Rejected> {
         self.submitted += 1;
         let announcer = Announcer {
             number: self.submitted,
             finished: self.finished.clone(),
         };
         let (task, handle) = Task::with_listener(task, Some(Arc::new(announcer)));
-        self.executor.execute_task_by(task, deadline)?;
+        self.executor.execute_task(task)?;
         Ok(self.outstanding.entry(self.submitted).or_insert(handle).cancel_handle())
     }
 
@@ -120,7 +135,8 @@ impl<E: Executor, T: Send + 'static> CompletionService<E, T> {
             return Ok(finished);
         }
         let attempt = |(), _| self.next_finished().map_or(Continue(()), Break);
-        match self.finished.arrivals.retry(deadline, (), attempt) {
+        let wait = |me: &_| employer::wait(me, deadline, || self.awaited());
+        match self.finished.arrivals.retry(deadline, (), attempt, wait) {
             Ok(number) => Ok(self.outstanding.remove(&number)),
             Err((Wake::Interrupted, ())) => Err(Interrupted),
             Err(_) => Ok(self.poll()),
@@ -135,6 +151,17 @@ impl<E: Executor, T: Send + 'static> CompletionService<E, T> {
     /// Whether every result has been taken.
     pub fn is_empty(&self) -> bool {
         self.outstanding.is_empty()
+    }
+
+    /// The oldest task that has not started, if there is one, since that is what a stalled worker can run.
+    fn awaited(&self) -> Arc<dyn Awaited> {
+        let tasks = || self.outstanding.values().map(TaskHandle::cancel_handle);
+        let unstarted = tasks().find(|task| !matches!(task.whereabouts(), Whereabouts::RunningOn(_)));
+        Arc::new(AnyTask {
+            finished: self.finished.clone(),
+            had_started: unstarted.is_none(),
+            task: (unstarted.or_else(|| tasks().next())).expect("nobody waits for an empty service"),
+        })
     }
 
     /// Skips rejected tasks, which announce themselves too when they are dropped or run.

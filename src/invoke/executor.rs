@@ -11,7 +11,8 @@ use crate::task::{Task, TaskHandle};
 
 /// Something that runs tasks: either pool, or in tests a [`DirectExecutor`].
 ///
-/// Only [`execute_task`](Self::execute_task) has to be implemented. The trait can be used as `dyn Executor`, whose
+/// Only [`execute_task`](Self::execute_task) has to be implemented. An executor that passes the task on to a pool then
+/// behaves as that pool does in every call, time limits included. The trait can be used as `dyn Executor`, whose
 /// generic calls are on `&dyn Executor`, `Box<dyn Executor>` and `Arc<dyn Executor>`.
 ///
 /// ```
@@ -79,7 +80,7 @@ pub trait Executor {
     where
         Self: Sized,
     {
-        batch::invoke_all(self, tasks, Instant::after(timeout))
+        batch::invoke_all(self, tasks, timeout)
     }
 
     /// See [`PoolHandle::invoke_any`].
@@ -121,12 +122,6 @@ pub trait Executor {
     {
         Map::new(self, inputs.into_iter(), window, function)
     }
-
-    /// Like `execute_task`, for the timed batch calls, which must not wait for room past their deadline.
-    #[doc(hidden)]
-    fn execute_task_by(&self, task: Task, _deadline: Instant) -> Result<(), Rejected> {
-        self.execute_task(task)
-    }
 }
 
 /// An executor that can be shut down.
@@ -156,14 +151,6 @@ macro_rules! forward_executor {
         impl$(<$inner: $crate::Executor + ?Sized>)? $crate::Executor for $type {
             fn execute_task(&self, task: $crate::Task) -> Result<(), $crate::Rejected> {
                 <$target>::execute_task(self, task)
-            }
-
-            fn execute_task_by(
-                &self,
-                task: $crate::Task,
-                deadline: $crate::sync::Instant,
-            ) -> Result<(), $crate::Rejected> {
-                <$target>::execute_task_by(self, task, deadline)
             }
         }
 
@@ -198,7 +185,7 @@ forward_executor!(&E => E, for any E);
 forward_executor!(Box<E> => E, for any E);
 forward_executor!(Arc<E> => E, for any E);
 
-/// Runs each task at once on the calling thread, whose interrupt flag the task shares. Meant for tests.
+/// Runs each task at once on the calling thread, as [`Task::run`] does. Meant for tests.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DirectExecutor;
 

@@ -1,19 +1,28 @@
 //! An ordered, lazy, parallel map.
 
 use std::collections::VecDeque;
-use std::fmt;
 use std::iter::Fuse;
 use std::sync::Arc;
+use std::time::Duration;
+use std::{fmt, mem};
 
 use super::batch::cancel_all;
 use super::{Executor, InvokeError};
-use crate::pool::{PoolHandle, Rejected};
-use crate::task::TaskHandle;
+use crate::interrupt::Interrupted;
+use crate::pool::{PoolHandle, RejectReason, Rejected};
+use crate::sync::Instant;
+use crate::task::{Submission, Task, TaskHandle};
+
+/// A result comes just before its worker is free. This is the longest wait for that worker, when nothing else is in flight.
+const GRACE: Duration = Duration::from_secs(1);
 
 impl PoolHandle {
     /// Applies `function` to each input on the pool, and yields the results in the order of the inputs.
     ///
     /// At most `window` inputs (and at least one) are taken ahead of the results consumed, so the input may be endless.
+    /// A window that is larger than the pool can take loses nothing: while tasks are in flight, an input that does not
+    /// fit waits for one of them. Only with none in flight is it rejected or discarded.
+    ///
     /// An input whose task panics or is rejected yields an error in its turn, and the rest go on. An interrupt yields
     /// an error and loses nothing. Dropping the iterator cancels and interrupts the tasks in the window.
     ///
@@ -41,8 +50,12 @@ pub struct Map<E, I, F, T: Send> {
     function: Arc<F>,
     window: usize,
     in_flight: VecDeque<TaskHandle<T>>,
+    /// The next input's task, which found no room.
+    held: Option<(Task, TaskHandle<T>)>,
     /// Comes after everything in flight. No input is taken until it has been yielded.
     rejected: Option<Rejected>,
+    /// The last thing yielded was a task's result, so its worker may not be free yet.
+    has_just_finished: bool,
 }
 
 impl<E, I: Iterator, F, T: Send> Map<E, I, F, T> {
@@ -53,9 +66,61 @@ impl<E, I: Iterator, F, T: Send> Map<E, I, F, T> {
             function: Arc::new(function),
             window: window.max(1),
             in_flight: VecDeque::new(),
+            held: None,
             rejected: None,
+            has_just_finished: false,
         }
     }
+}
+
+impl<E, I, F, T> Map<E, I, F, T>
+where
+    E: Executor,
+    I: Iterator<Item: Send + 'static>,
+    F: Fn(I::Item) -> T + Send + Sync + 'static,
+    T: Send + 'static,
+{
+    fn fill_window(&mut self) -> Result<(), Interrupted> {
+        while self.rejected.is_none()
+            && self.in_flight.len() < self.window
+            && let Some((task, handle)) = self.held.take().or_else(|| self.next_task())
+        {
+            let Err(rejected) = self.submit(task) else {
+                self.in_flight.push_back(handle);
+                continue;
+            };
+            let is_interrupted = rejected.reason() == RejectReason::Interrupted;
+            if is_interrupted || (lacks_room(&rejected) && !self.in_flight.is_empty()) {
+                self.held = Some((rejected.into_task(), handle));
+                return if is_interrupted { Err(Interrupted) } else { Ok(()) };
+            }
+            self.rejected = Some(rejected);
+        }
+        Ok(())
+    }
+
+    fn next_task(&mut self) -> Option<(Task, TaskHandle<T>)> {
+        let (input, function) = (self.inputs.next()?, self.function.clone());
+        Some(Task::with_handle(move || function(input)))
+    }
+
+    fn submit(&mut self, mut task: Task) -> Result<(), Rejected> {
+        let try_until = |deadline, task| Submission::Retriable(deadline).during(|| self.executor.execute_task(task));
+        if !self.in_flight.is_empty() {
+            return try_until(Instant::START, task);
+        }
+        if mem::take(&mut self.has_just_finished) {
+            match try_until(Instant::after(GRACE), task) {
+                Err(rejected) if lacks_room(&rejected) => task = rejected.into_task(),
+                answer => return answer,
+            }
+        }
+        self.executor.execute_task(task)
+    }
+}
+
+fn lacks_room(rejected: &Rejected) -> bool {
+    matches!(rejected.reason(), RejectReason::Saturated | RejectReason::SpawnFailed)
 }
 
 impl<E, I, F, T> Iterator for Map<E, I, F, T>
@@ -68,18 +133,15 @@ where
     type Item = Result<T, InvokeError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        while self.rejected.is_none()
-            && self.in_flight.len() < self.window
-            && let Some(input) = self.inputs.next()
-        {
-            let function = self.function.clone();
-            match self.executor.submit(move || function(input)) {
-                Ok(handle) => self.in_flight.push_back(handle),
-                Err(rejected) => self.rejected = Some(rejected),
-            }
+        if let Err(interrupted) = self.fill_window() {
+            return Some(Err(interrupted.into()));
         }
         match self.in_flight.front().map(TaskHandle::wait) {
-            Some(Ok(())) => Some(self.in_flight.pop_front()?.join().map_err(InvokeError::Failed)),
+            Some(Ok(())) => {
+                let handle = self.in_flight.pop_front()?;
+                self.has_just_finished = !handle.is_cancelled();
+                Some(handle.join().map_err(InvokeError::Failed))
+            }
             Some(Err(interrupted)) => Some(Err(interrupted.into())),
             None => Some(Err(self.rejected.take()?.into())),
         }

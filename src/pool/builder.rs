@@ -1,14 +1,16 @@
 //! A pool's configuration.
 
 use std::any::Any;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 use std::{fmt, io};
 
-use super::ctl::Ctl;
+use super::ctl::{Ctl, MAX_WORKERS};
 use super::launch::ThreadFactory;
 use super::limits::{Limits, SharedLimits};
 use super::registry::Registry;
+use super::stalls::Stalls;
+use super::threads::UNJOINED_THREADS;
 use super::{ConfigError, Pool, PoolHandle, RejectionPolicy, ThreadPoolExecutor, WorkerThread};
 use crate::queue::{Kind, Queue, WorkQueue};
 use crate::sync::{self, JoinHandle, Mutex, Opaque, Word};
@@ -33,6 +35,7 @@ type ShutdownHook = dyn Fn(&Pool) + Send + Sync;
 /// What cannot change once a pool is built.
 #[derive(Clone, Default)]
 pub(crate) struct Settings {
+    pub(super) unjoined_threads: usize,
     pub(super) growth: Growth,
     pub(super) is_single_threaded: bool,
     pub(super) thread_name_prefix: Option<String>,
@@ -78,7 +81,7 @@ pub struct Builder {
     core_times_out: bool,
     queue: Queue,
     policy: RejectionPolicy,
-    factory: Arc<ThreadFactory>,
+    factory: Option<Arc<ThreadFactory>>,
     settings: Settings,
 }
 
@@ -91,14 +94,20 @@ impl Default for Builder {
             core_times_out: false,
             queue: Queue::default(),
             policy: RejectionPolicy::default(),
-            factory: Arc::new(WorkerThread::spawn),
-            settings: Settings::default(),
+            factory: None,
+            settings: Settings {
+                unjoined_threads: UNJOINED_THREADS,
+                ..Settings::default()
+            },
         }
     }
 }
 
 impl Builder {
-    /// Below this many threads, each new task starts one. Default: the available parallelism, at most the maximum.
+    /// Below this many threads, each new task starts one.
+    ///
+    /// Default: the maximum, if that is given and the queue has no limit, since only a full queue makes a pool grow
+    /// further. Otherwise, and if the maximum is `usize::MAX`, the available parallelism, at most the maximum.
     pub fn core_pool_size(mut self, size: usize) -> Self {
         self.core = Some(size);
         self
@@ -141,6 +150,8 @@ impl Builder {
     }
 
     /// Names the threads `prefix-1`, `prefix-2` and so on. Default: `surepool-N`, with a number for each pool.
+    ///
+    /// Linux shows only a name's first 15 bytes to `top` and debuggers, so a long prefix hides the number there.
     pub fn thread_name_prefix(mut self, prefix: impl Into<String>) -> Self {
         self.settings.thread_name_prefix = Some(prefix.into());
         self
@@ -158,7 +169,7 @@ impl Builder {
         mut self,
         factory: impl Fn(WorkerThread) -> io::Result<JoinHandle> + Send + Sync + 'static,
     ) -> Self {
-        self.factory = Arc::new(factory);
+        self.factory = Some(Arc::new(factory));
         self
     }
 
@@ -199,9 +210,7 @@ impl Builder {
     /// # Errors
     /// If a setting breaks one of the rules in [`ConfigError`].
     pub fn build(self) -> Result<ThreadPoolExecutor, ConfigError> {
-        let core = self
-            .core
-            .unwrap_or_else(|| sync::parallelism().min(self.maximum.unwrap_or(usize::MAX)));
+        let core = self.core.unwrap_or_else(|| self.default_core_size());
         let limits = Limits {
             core,
             maximum: self.maximum.unwrap_or(core.max(1)),
@@ -211,21 +220,32 @@ impl Builder {
         self.check_queue_and_threads()?;
         sync::hint::count_cores();
 
-        Ok(ThreadPoolExecutor::owning(PoolHandle(Arc::new(Pool {
+        let pool = Arc::new_cyclic(|pool: &Weak<Pool>| Pool {
             id: sync::unique_number(),
             ctl: Ctl::new(),
             limits: SharedLimits::new(limits, self.keep_alive),
-            queue: WorkQueue::new(self.queue),
+            queue: WorkQueue::new(self.queue).kept_by(pool.clone()),
             main: Mutex::new("main lock", Registry::new(self.factory)).into(),
             settings: self.settings,
             policy: Mutex::new("policy", Opaque(self.policy)).into(),
             rejected: Word::new("rejected", 0).into(),
             panicked: Word::new("panicked", 0).into(),
+            stalls: Stalls::new().into(),
+            has_shrunk: Word::new("has_shrunk", 0),
             room: WaitList::new("room").into(),
             launches: WaitList::new("launches"),
             idleness: WaitList::new("idleness"),
             termination: WaitList::new("termination"),
-        }))))
+        });
+        Ok(ThreadPoolExecutor::owning(PoolHandle(pool)))
+    }
+
+    fn default_core_size(&self) -> usize {
+        match self.maximum {
+            // With no maximum to speak of, every task would start a thread that never ends.
+            Some(maximum) if self.queue.capacity == usize::MAX && maximum < MAX_WORKERS => maximum,
+            maximum => sync::parallelism().min(maximum.unwrap_or(usize::MAX)),
+        }
     }
 
     fn check_queue_and_threads(&self) -> Result<(), ConfigError> {
@@ -248,6 +268,12 @@ impl Builder {
             _ => Ok(()),
         }
     }
+}
+
+/// Lets a model, which can have only a few threads, get as far as a reaper.
+pub fn with_unjoined_threads(mut builder: Builder, limit: usize) -> Builder {
+    builder.settings.unjoined_threads = limit;
+    builder
 }
 
 impl fmt::Debug for Builder {

@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use super::ctl::Snapshot;
 use super::{Growth, Pool, PoolHandle, Rejected, RunState};
-use crate::queue::{Kind, Ticket};
-use crate::sync::{self, Instant, Opaque};
-use crate::task::{Task, TaskHandle};
+use crate::queue::Kind;
+use crate::sync::{self, Opaque};
+use crate::task::{Task, TaskHandle, Ticket};
 
 impl PoolHandle {
     /// Runs `task` on one of the pool's threads. If it panics, that thread is replaced.
@@ -33,7 +33,7 @@ impl PoolHandle {
         task: impl FnOnce() -> T + Send + 'static,
     ) -> Result<TaskHandle<T>, Rejected> {
         let (task, handle) = Task::with_handle(task);
-        self.submit_task(task, handle)
+        self.execute_task(task).map(|()| handle)
     }
 
     /// Like [`execute`](Self::execute). In a [priority queue](crate::Queue::priority) the highest priority runs first,
@@ -55,7 +55,7 @@ impl PoolHandle {
         task: impl FnOnce() -> T + Send + 'static,
     ) -> Result<TaskHandle<T>, Rejected> {
         let (task, handle) = Task::with_handle(task);
-        self.submit_task(task.with_priority(priority), handle)
+        self.execute_task(task.with_priority(priority)).map(|()| handle)
     }
 
     /// Like [`execute`](Self::execute), for a task that was handed back or has a tag.
@@ -64,24 +64,7 @@ impl PoolHandle {
     /// As [`execute`](Self::execute).
     #[inline]
     pub fn execute_task(&self, task: Task) -> Result<(), Rejected> {
-        self.execute_task_by(task, Instant::NEVER)
-    }
-
-    /// A blocking policy waits no later than `deadline`.
-    #[inline]
-    pub(crate) fn execute_task_by(&self, task: Task, deadline: Instant) -> Result<(), Rejected> {
-        self.0.execute(task, deadline).map(drop)
-    }
-
-    /// Spelled out, like [`Pool::execute`]: `?` and `map` would copy the ticket, and stall on it.
-    #[inline(always)]
-    fn submit_task<T>(&self, task: Task, mut handle: TaskHandle<T>) -> Result<TaskHandle<T>, Rejected> {
-        match self.0.execute(task, Instant::NEVER) {
-            Ok(Some(Ticket { rank, sequence })) => handle.queued_at = Some((self.0.id, rank, sequence)),
-            Ok(None) => {}
-            Err(rejected) => return Err(rejected),
-        }
-        Ok(handle)
+        self.0.execute(task)
     }
 }
 
@@ -94,11 +77,13 @@ pub(crate) enum Bound {
     Maximum,
 }
 
-/// How a policy's repeated admission differs from the first.
+/// How an admission differs from the usual.
 #[derive(Clone, Copy, Debug, Default, Hash)]
-pub(super) struct Terms {
+pub(crate) struct Terms {
     /// The queue counts as holding at least this many tasks.
     pub(super) min_capacity: usize,
+    /// This many places in the queue are kept for blocked submitters.
+    pub(super) reserved: usize,
     /// No thread is started while the pool has one.
     pub(super) shuns_spawning: bool,
 }
@@ -117,24 +102,36 @@ pub(crate) enum Refusal {
     SpawnFailed(Opaque<io::Error>),
 }
 
-/// On success, the task's ticket if it was queued.
-pub(super) type Admission = Result<Option<Ticket>, Refusal>;
+pub(crate) type Admission = Result<(), Refusal>;
 
 impl Pool {
     /// Inlined, so that the caller builds the task where it stays until it is queued. Moving it right after building it
     /// stalls the processor for as long as taking a lock does.
     #[inline(always)]
-    fn execute(self: &Arc<Self>, task: Task, deadline: Instant) -> Result<Option<Ticket>, Rejected> {
+    fn execute(self: &Arc<Self>, task: Task) -> Result<(), Rejected> {
         let task = &mut Some(task);
-        match self.admit(task, Terms::default()) {
-            Ok(ticket) => Ok(ticket),
-            Err(refusal) => self.reject(task, refusal, deadline),
+        let terms = Terms {
+            reserved: self.room.len(),
+            ..Terms::default()
+        };
+        let admission = match terms.reserved > 0 && self.has_nothing_to_spare() {
+            true => Err(Refusal::AtLimit),
+            false => self.admit(task, terms),
+        };
+        match admission {
+            Ok(()) => Ok(()),
+            Err(refusal) => self.reject(task, refusal, terms),
         }
+    }
+
+    /// With no queue to keep places in, whatever comes free is for the submitters that are blocked already.
+    fn has_nothing_to_spare(&self) -> bool {
+        matches!(self.queue.kind(), Kind::Synchronous) && !self.ctl.is_at_least(RunState::ShutDown)
     }
 
     /// The JDK's `execute`, short of rejecting.
     #[inline]
-    pub(super) fn admit(self: &Arc<Self>, task: &mut Option<Task>, terms: Terms) -> Admission {
+    pub(crate) fn admit(self: &Arc<Self>, task: &mut Option<Task>, terms: Terms) -> Admission {
         sync::traced("execute", || {
             self.report_if_idle();
             match (self.queue.kind(), self.settings.growth) {
@@ -151,7 +148,7 @@ impl Pool {
         let mut ctl = self.ctl.get();
         if self.limits.read(|limits| ctl.workers() < limits.core) {
             if self.add_worker(task, terms.bound(Bound::Core)).is_ok() {
-                return Ok(None);
+                return Ok(());
             }
             ctl = self.ctl.get();
         }
@@ -160,14 +157,14 @@ impl Pool {
             if matches!(self.queue.kind(), Kind::Synchronous) {
                 // No recheck: the claimed worker cannot leave without the task, whatever the run state.
                 if self.queue.hand_off(task) {
-                    return Ok(None);
+                    return Ok(());
                 }
-            } else if let Some(ticket) = self.queue.offer(task, terms.min_capacity) {
+            } else if let Some(ticket) = self.queue.offer(task, terms.min_capacity, terms.reserved) {
                 return self.recheck(task, ticket);
             }
         }
         // 3. If the queue is full, start a thread up to the maximum.
-        self.add_worker(task, terms.bound(Bound::Maximum)).map(|()| None)
+        self.add_worker(task, terms.bound(Bound::Maximum))
     }
 
     fn admit_threads_first(self: &Arc<Self>, task: &mut Option<Task>, terms: Terms) -> Admission {
@@ -175,17 +172,17 @@ impl Pool {
             return Err(Refusal::ShutDown);
         }
         if self.queue.hand_off(task) {
-            return Ok(None);
+            return Ok(());
         }
         let refusal = match self.add_worker(task, terms.bound(Bound::Maximum)) {
-            Ok(()) => return Ok(None),
+            Ok(()) => return Ok(()),
             Err(Refusal::ShutDown) => return Err(Refusal::ShutDown),
             Err(refusal) => refusal,
         };
-        let Some(ticket) = self.queue.offer(task, terms.min_capacity) else {
+        let Some(ticket) = self.queue.offer(task, terms.min_capacity, terms.reserved) else {
             // A worker may have gone idle since the first try, and a synchronous queue has no other way in.
             return if self.queue.hand_off(task) {
-                Ok(None)
+                Ok(())
             } else {
                 Err(refusal)
             };
@@ -193,7 +190,7 @@ impl Pool {
         self.recheck(task, ticket)?;
         // Offer against expiry: a worker left after the pool was seen at its maximum, and before the task was queued.
         self.add_workers_for_backlog(Bound::Maximum, 1);
-        Ok(Some(ticket))
+        Ok(())
     }
 
     /// The scheduler's admission. Every task is queued, since a new worker would run its first task at once.
@@ -201,7 +198,7 @@ impl Pool {
         if self.ctl.is_at_least(RunState::ShutDown) {
             return Err(Refusal::ShutDown);
         }
-        let ticket = self.queue.offer(task, 0).ok_or(Refusal::AtLimit)?;
+        let ticket = self.queue.offer(task, 0, 0).ok_or(Refusal::AtLimit)?;
         self.ensure_prestart();
         // Unlike the JDK's, this withdraws a task that the after-shutdown policies would keep: the pool may have
         // terminated before it arrived (D3).
@@ -228,7 +225,9 @@ impl Pool {
             {
                 return Err(Refusal::SpawnFailed(error));
             }
-            Ok(Some(ticket))
+            // Every worker may be waiting for this very task (G9).
+            self.review_stalls();
+            Ok(())
         })
     }
 
@@ -249,8 +248,9 @@ impl Pool {
                 return Break(Ok(()));
             }
             if has_reservation {
-                self.await_launches();
-                return Continue(());
+                return self
+                    .await_launches()
+                    .map_or_else(|error| Break(Err(Opaque(error))), Continue);
             }
             match self.add_worker(&mut None, Bound::Maximum) {
                 Ok(()) | Err(Refusal::ShutDown) => Break(Ok(())),

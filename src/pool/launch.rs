@@ -1,15 +1,16 @@
 //! From a reserved slot to a running thread: the second half of `addWorker`, and `addWorkerFailed`.
 //!
 //! Unlike the JDK's, the factory both makes and starts the thread, so the worker is registered before it is called. A
-//! launch is then either *confirmed* or rolled back, once, under the main lock. It is confirmed when the factory
-//! returns a thread, when the worker runs, or when the factory itself queues a task. From then on callers rely on the
-//! worker, so it has to run even if the factory lets it go.
+//! launch is then either *confirmed* or rolled back, once, under the main lock. From its confirmation on callers rely
+//! on the worker, so that comes only when the worker is sure to run. A thread that the pool has spawned is. A user's
+//! may yet fail to set itself up, so that launch stays undecided until its worker runs or is dropped.
 
 use std::sync::Arc;
 use std::{fmt, io};
 
 use super::execute::Refusal;
 use super::registry::Registry;
+use super::threads::Thread;
 use super::{Pool, RunState};
 use crate::queue::Taker;
 use crate::sync::{self, JoinHandle, Opaque};
@@ -22,8 +23,12 @@ pub(super) type ThreadFactory = dyn Fn(WorkerThread) -> io::Result<JoinHandle> +
 /// A worker that needs a thread. A [thread factory](crate::Builder::thread_factory) calls [`spawn`](Self::spawn), or
 /// starts a thread of its own that calls [`run`](Self::run).
 ///
-/// The spawn has failed if the factory returns an error, panics or drops this value. If the value is dropped unrun only
-/// after the factory has returned `Ok`, callers already rely on the worker, and the pool starts it the default way.
+/// The spawn has failed if the factory returns an error or panics, or if this value is dropped unrun, as it is when the
+/// new thread panics in its set-up. No task ever runs on a thread that the factory did not prepare.
+///
+/// So the call that needs the thread waits until the worker runs or is dropped, and the set-up must wait neither for
+/// that call nor for the pool's other threads. The factory and the set-up may submit tasks, but these never wait for
+/// room, and get [`SpawnFailed`](crate::RejectReason::SpawnFailed) if the pool has no other thread to run them.
 ///
 /// ```
 /// use surepool::ThreadPoolExecutor;
@@ -42,22 +47,13 @@ pub(super) type ThreadFactory = dyn Fn(WorkerThread) -> io::Result<JoinHandle> +
 pub struct WorkerThread {
     pool: Arc<Pool>,
     worker: Taker,
-    when_dropped: WhenDropped,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum WhenDropped {
-    FailOrRescue,
-    Nothing,
+    has_run: bool,
 }
 
 impl WorkerThread {
     /// The name that [`spawn`](Self::spawn) gives the thread.
     pub fn name(&self) -> String {
-        match &self.pool.settings.thread_name_prefix {
-            Some(prefix) => format!("{prefix}-{}", self.worker.number),
-            None => format!("surepool-{}-{}", self.pool.id, self.worker.number),
-        }
+        self.pool.thread_name(self.worker.number)
     }
 
     /// The stack size that the pool was built with, if any.
@@ -70,22 +66,25 @@ impl WorkerThread {
     /// # Errors
     /// If the operating system refuses the thread.
     pub fn spawn(self) -> io::Result<JoinHandle> {
-        sync::spawn(self.worker.number, self.name(), self.stack_size(), || self.run())
+        sync::spawn(Some(self.worker.number), self.name(), self.stack_size(), || self.run())
     }
 
     /// Runs the worker on this thread, until it leaves the pool. Panics in tasks and hooks do not come out of it.
     pub fn run(mut self) {
-        self.when_dropped = WhenDropped::Nothing;
+        self.has_run = true;
         self.pool.mark_this_thread_as_worker();
         let has_died = self.pool.work(self.worker.clone());
-        self.pool.retire(self.worker.number, has_died);
+        // Those dismissed after shutdown are no more than the pool had, and are left to `close`.
+        if has_died || !self.pool.ctl.is_at_least(RunState::ShutDown) {
+            self.pool.retire(self.worker.number);
+        }
     }
 }
 
 impl Drop for WorkerThread {
     fn drop(&mut self) {
-        if self.when_dropped == WhenDropped::FailOrRescue && self.pool.note_dropped(self.worker.number) {
-            self.pool.rescue(&self.worker);
+        if !self.has_run {
+            self.pool.note_dropped(self.worker.number);
         }
     }
 }
@@ -96,11 +95,19 @@ impl fmt::Debug for WorkerThread {
     }
 }
 
-/// What a launcher owes once the factory has returned.
+/// What the factory's answer says of the worker.
+#[derive(Clone, Copy, PartialEq)]
+enum Spawn {
+    Failed,
+    WillRun,
+    MayRun,
+}
+
+/// Where a launch stands once the factory has returned.
 #[derive(Debug, Hash)]
 enum Launch {
     Started,
-    Rescue,
+    Undecided,
     RolledBack(Option<Task>),
 }
 
@@ -116,30 +123,46 @@ pub(super) enum Claim {
 impl Pool {
     /// Gives a reserved slot its thread, or gives the slot and `first_task` back.
     pub(super) fn launch(self: &Arc<Self>, first_task: &mut Option<Task>) -> Result<(), Refusal> {
-        let Some((worker, Opaque(factory))) = self.register(first_task) else {
+        let Some((worker, factory)) = self.register(first_task) else {
             self.add_worker_failed();
             return Err(Refusal::ShutDown);
         };
-        let spawned = self.call_factory(&*factory, self.worker_thread(&worker, WhenDropped::FailOrRescue));
-        unwind::discard(factory);
-        let (thread, error) = match spawned {
-            Ok(thread) => (Some(thread), None),
-            Err(error) => (None, Some(error)),
+        let number = worker.number;
+        let worker = WorkerThread {
+            pool: self.clone(),
+            worker,
+            has_run: false,
         };
-        match self.settle(worker.number, thread) {
-            Launch::Started => self.launches.notify_all(),
-            Launch::Rescue => self.rescue(&worker),
-            Launch::RolledBack(task) => {
-                *first_task = task;
-                self.add_worker_failed();
-                let error = error.unwrap_or_else(|| io::Error::other("the thread factory dropped its worker unrun"));
-                return Err(Refusal::SpawnFailed(Opaque(error)));
-            }
+        let (spawned, prospect) = match &factory {
+            Some(Opaque(factory)) => (self.call_factory(&**factory, worker), Spawn::MayRun),
+            None => (worker.spawn(), Spawn::WillRun),
+        };
+        unwind::discard(factory);
+        let (thread, spawn, error) = match spawned {
+            Ok(thread) => (Some(thread), prospect, None),
+            Err(error) => (None, Spawn::Failed, Some(error)),
+        };
+        let mut launch = self.main.lock(|registry| {
+            registry.threads.deliver(Thread::Worker(number), thread);
+            self.settle(registry, number, spawn)
+        });
+        self.launches.notify_all();
+        if matches!(launch, Launch::Undecided) {
+            launch = self.await_set_up(number);
         }
-        Ok(())
+        let Launch::RolledBack(task) = launch else {
+            return Ok(());
+        };
+        *first_task = task;
+        if spawn != Spawn::Failed {
+            self.retire(number);
+        }
+        self.add_worker_failed();
+        let error = error.unwrap_or_else(|| io::Error::other("the factory or its thread dropped the worker unrun"));
+        Err(Refusal::SpawnFailed(Opaque(error)))
     }
 
-    fn register(&self, first_task: &mut Option<Task>) -> Option<(Taker, Opaque<Arc<ThreadFactory>>)> {
+    fn register(&self, first_task: &mut Option<Task>) -> Option<(Taker, Option<Opaque<Arc<ThreadFactory>>>)> {
         let launcher = Parker::current();
         self.main.lock(|registry| {
             // Reservation against `shutdown_now`. The JDK also backs out after `shutdown`, which strands the tasks that
@@ -148,18 +171,9 @@ impl Pool {
                 return None;
             }
             let worker = registry.add(first_task.take(), Some(launcher));
-            registry.threads.expect(worker.number);
+            registry.threads.expect(Thread::Worker(worker.number));
             Some((worker, registry.factory.clone()))
         })
-    }
-
-    fn worker_thread(self: &Arc<Self>, worker: &Taker, when_dropped: WhenDropped) -> WorkerThread {
-        let (pool, worker) = (self.clone(), worker.clone());
-        WorkerThread {
-            pool,
-            worker,
-            when_dropped,
-        }
     }
 
     fn call_factory(&self, factory: &ThreadFactory, worker: WorkerThread) -> io::Result<JoinHandle> {
@@ -172,26 +186,33 @@ impl Pool {
             })
     }
 
-    /// Decides a launch, now that the factory has returned.
-    fn settle(&self, number: u64, thread: Option<JoinHandle>) -> Launch {
-        self.main.lock(|registry| {
-            // Factory against worker: it may have run already, and even left.
-            let (is_confirmed, was_dropped) = registry.workers.get_mut(&number).map_or((true, false), |entry| {
-                entry.launcher = None;
-                (entry.is_confirmed, entry.was_dropped)
-            });
-            if is_confirmed && was_dropped {
-                return Launch::Rescue;
-            }
-            let thread = thread.filter(|_| !was_dropped);
-            let is_started = is_confirmed || thread.is_some();
-            registry.threads.deliver(number, thread);
-            if !is_started {
-                return Launch::RolledBack(registry.remove(number));
-            }
-            self.confirm(registry, number);
-            Launch::Started
-        })
+    /// Decides a launch if it can, now that the factory has returned.
+    fn settle(&self, registry: &mut Registry, number: u64, spawn: Spawn) -> Launch {
+        // Factory against worker: it may have run already, and even left.
+        let Some(entry) = registry.workers.get(&number).filter(|entry| !entry.is_confirmed) else {
+            return Launch::Started;
+        };
+        if spawn == Spawn::Failed || entry.was_dropped {
+            return Launch::RolledBack(registry.remove(number));
+        }
+        if spawn == Spawn::MayRun {
+            return Launch::Undecided;
+        }
+        self.confirm(registry, number);
+        Launch::Started
+    }
+
+    /// Waits until the worker runs or is dropped.
+    fn await_set_up(&self, number: u64) -> Launch {
+        // The set-up may have blocked for room before its thread was known, and so could not tell that it must not.
+        self.room.notify_all();
+        self.launches.wait_uninterruptibly(|| {
+            self.main.lock(|registry| {
+                let entry = registry.workers.get(&number);
+                entry.is_none_or(|entry| entry.is_confirmed || entry.was_dropped)
+            })
+        });
+        self.main.lock(|registry| self.settle(registry, number, Spawn::MayRun))
     }
 
     /// The caller notifies `launches` once it has released the main lock.
@@ -209,7 +230,6 @@ impl Pool {
         sync::traced("claim", || {
             let claimed = self.main.lock(|registry| {
                 let entry = registry.workers.get_mut(&number)?;
-                entry.launcher = None;
                 Some((entry.first_task.take(), self.confirm(registry, number)))
             });
             let Some((first_task, is_news)) = claimed else {
@@ -222,66 +242,52 @@ impl Pool {
         })
     }
 
-    /// A thread's last step.
-    fn retire(&self, number: u64, has_died: bool) {
-        sync::traced("retire", || {
-            // Those dismissed after shutdown are left to `close`, which is quicker than each waiting for the one before.
-            if has_died || !self.ctl.is_at_least(RunState::ShutDown) {
-                self.main.lock(|registry| registry.threads.retire(number)).join();
-            }
-        });
-    }
-
     /// Gives back a slot that got no thread.
     fn add_worker_failed(&self) {
         sync::traced("add_worker_failed", || {
             self.ctl.cancel_reservation();
             self.launches.notify_all();
             self.after_departure();
+            self.review_stalls();
         });
     }
 
     /// Waits until a worker has started or no launch is undecided.
-    pub(super) fn await_launches(&self) {
-        let me = Parker::current();
-        // A call from inside the factory would be waiting for itself. It confirms that launch instead.
-        let confirmed_own = self.main.lock(|registry| {
-            let mut launches = registry.workers.iter().filter(|(_, entry)| !entry.is_confirmed);
-            let own = launches.find(|(_, entry)| entry.launcher.as_ref() == Some(&me));
-            own.map(|(number, _)| *number)
-                .is_some_and(|number| self.confirm(registry, number))
-        });
-        if confirmed_own {
-            return self.launches.notify_all();
+    ///
+    /// # Errors
+    /// If one of those launches is waiting for this very call.
+    pub(super) fn await_launches(&self) -> io::Result<()> {
+        if self.is_inside_launch() {
+            return Err(io::Error::other(
+                "the pool's first thread is still being set up, by this very caller",
+            ));
         }
-        self.launches
-            .wait_uninterruptibly(|| self.ctl.read(|ctl| ctl.has_started_worker() || ctl.starting() == 0));
+        let is_decided = || self.ctl.read(|ctl| ctl.has_started_worker() || ctl.starting() == 0);
+        // A new thread can call the pool before the factory has returned its handle, and learns only then who it is.
+        let is_own = || sync::traced("is_own_launch", || self.is_inside_launch());
+        self.launches.wait_uninterruptibly(|| is_decided() || is_own());
+        Ok(())
     }
 
-    /// A `WorkerThread` was dropped unrun. True if that comes too late to fail the launch.
-    fn note_dropped(&self, number: u64) -> bool {
+    /// Whether this thread is in the factory, or is setting itself up, for a launch that is undecided.
+    pub(super) fn is_inside_launch(&self) -> bool {
+        let me = Parker::current();
         self.main.lock(|registry| {
-            let Some(entry) = registry.workers.get_mut(&number) else {
-                return false;
-            };
-            entry.was_dropped = true;
-            let is_too_late = entry.launcher.is_none();
-            if is_too_late {
-                registry.threads.expect(number);
-            }
-            is_too_late
+            let mut undecided = registry.workers.iter().filter(|(_, entry)| !entry.is_confirmed);
+            undecided.any(|(number, entry)| {
+                entry.launcher.as_ref() == Some(&me) || registry.threads.is_current(Thread::Worker(*number))
+            })
         })
     }
 
-    /// Runs a confirmed worker that the factory let go: on a default thread or, if there is none to be had, on this one.
-    fn rescue(self: &Arc<Self>, worker: &Taker) {
-        let thread = self.worker_thread(worker, WhenDropped::Nothing).spawn().ok();
-        let has_thread = thread.is_some();
-        self.main
-            .lock(|registry| registry.threads.deliver(worker.number, thread));
-        self.launches.notify_all();
-        if !has_thread {
-            self.serve(|| self.work(worker.clone()));
-        }
+    fn note_dropped(&self, number: u64) {
+        sync::traced("note_dropped", || {
+            self.main.lock(|registry| {
+                if let Some(entry) = registry.workers.get_mut(&number) {
+                    entry.was_dropped = true;
+                }
+            });
+            self.launches.notify_all();
+        });
     }
 }

@@ -11,8 +11,10 @@
 //! | `removal` | `remove`, `purge` |
 //! | `tuning`, `statistics` | the setters and getters |
 //!
-//! Locks nest only in this order: a wait list, the main lock, the queue's front, the queue's back, a handle. No user
-//! code runs under any of them, except the `Ord` of a custom ordering's key.
+//! `stalls`, `watch`, `idle` and `threads` have no counterpart there.
+//!
+//! Locks nest only in this order: the stalls, a wait list, the main lock, the queue's front, the queue's back, a handle.
+//! No user code runs under any of them, except the `Ord` of a custom ordering's key.
 
 mod builder;
 mod config_error;
@@ -26,20 +28,24 @@ mod registry;
 mod rejected;
 mod rejection;
 mod removal;
+mod stalls;
 mod statistics;
 mod terminate;
 mod threads;
 mod tuning;
+mod watch;
 mod worker;
 
+use std::fmt::Display;
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use crossbeam_utils::CachePadded;
 
-pub use builder::{Builder, Growth};
+pub use builder::{Builder, Growth, with_unjoined_threads};
 pub use config_error::ConfigError;
 pub use ctl::RunState;
+pub(crate) use execute::Terms;
 pub use launch::WorkerThread;
 pub use owner::ThreadPoolExecutor;
 pub use rejected::{RejectReason, Rejected};
@@ -53,6 +59,7 @@ use builder::Settings;
 use ctl::Ctl;
 use limits::SharedLimits;
 use registry::Registry;
+use stalls::Stalls;
 
 /// A reference to a pool, for tasks and other threads. It does not keep the pool open.
 ///
@@ -72,6 +79,9 @@ pub(crate) struct Pool {
     policy: CachePadded<Mutex<Opaque<RejectionPolicy>>>,
     rejected: CachePadded<Word>,
     panicked: CachePadded<Word>,
+    stalls: CachePadded<Stalls>,
+    /// Non-zero once a worker has left a scheduler.
+    has_shrunk: Word,
 
     /// Submitters held by the Block policy.
     room: CachePadded<WaitList>,
@@ -95,8 +105,15 @@ impl Pool {
     }
 
     /// Whether waiting for this pool to end would be waiting for the calling thread itself.
-    pub(crate) fn is_served_by_this_thread(&self) -> bool {
+    fn is_served_by_this_thread(&self) -> bool {
         sync::with_thread_tags(|tags| tags.iter().any(|tag| tag.get() == self.id.get()))
+    }
+
+    fn thread_name(&self, suffix: impl Display) -> String {
+        match &self.settings.thread_name_prefix {
+            Some(prefix) => format!("{prefix}-{suffix}"),
+            None => format!("surepool-{}-{suffix}", self.id),
+        }
     }
 
     /// Runs a factory or hook, which must not unwind, as one of the pool's own threads.

@@ -15,7 +15,8 @@ pub(super) struct Registry {
     /// By number, so that runs repeat.
     pub(super) workers: BTreeMap<u64, Entry>,
     pub(super) threads: Threads,
-    pub(super) factory: Opaque<Arc<ThreadFactory>>,
+    /// The user's, if there is one.
+    pub(super) factory: Option<Opaque<Arc<ThreadFactory>>>,
     last_number: u64,
     /// How many of `workers` are sure of a thread.
     pub(super) pool_size: usize,
@@ -30,20 +31,20 @@ pub(super) struct Entry {
     pub(super) parker: Parker,
     /// Claimed once, by the worker or by the rollback (G1).
     pub(super) first_task: Option<Task>,
-    /// Whether the slot has stopped counting as starting. From then on the worker must run, whatever the factory does.
+    /// Whether the slot has stopped counting as starting. From then on callers rely on the worker.
     pub(super) is_confirmed: bool,
-    /// The thread that is in the factory for this worker, until it returns or the worker runs.
+    /// The thread that calls the factory for this worker, until the launch is confirmed.
     pub(super) launcher: Option<Parker>,
-    /// The factory, which has not yet returned, dropped the `WorkerThread`.
+    /// The `WorkerThread` was dropped unrun.
     pub(super) was_dropped: bool,
 }
 
 impl Registry {
-    pub(super) fn new(factory: Arc<ThreadFactory>) -> Self {
+    pub(super) fn new(factory: Option<Arc<ThreadFactory>>) -> Self {
         Self {
             workers: BTreeMap::new(),
             threads: Threads::default(),
-            factory: Opaque(factory),
+            factory: factory.map(Opaque),
             last_number: 0,
             pool_size: 0,
             largest_pool_size: 0,
@@ -66,7 +67,11 @@ impl Registry {
             was_dropped: false,
         };
         self.workers.insert(number, entry);
-        Taker { number, parker }
+        Taker {
+            number,
+            parker,
+            is_kept: false,
+        }
     }
 
     /// Records that a worker is sure of a thread. False if that was known.
@@ -74,7 +79,7 @@ impl Registry {
         let Some(entry) = self.workers.get_mut(&number).filter(|entry| !entry.is_confirmed) else {
             return false;
         };
-        entry.is_confirmed = true;
+        (entry.is_confirmed, entry.launcher) = (true, None);
         self.pool_size += 1;
         self.largest_pool_size = self.largest_pool_size.max(self.pool_size);
         true

@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use super::execute::{Admission, Refusal, Terms};
 use super::{Pool, PoolHandle, RejectReason, Rejected, RunState};
-use crate::queue::{Kind, Ticket};
+use crate::queue::Kind;
 use crate::sync::{self, Instant, Opaque};
-use crate::task::Task;
-use crate::wait::Wake;
+use crate::task::{Submission, Task};
+use crate::wait::{Turn, Wake};
 
 /// What to do with a task when the pool is saturated or shut down. It runs on the submitter, with no lock held.
 ///
@@ -23,14 +23,15 @@ pub enum RejectionPolicy {
     /// Give an error that has the task.
     #[default]
     Abort,
-    /// Run the task on the submitter, without the hooks and the counters.
+    /// Run the task on the submitter, without the hooks and the counters. A task that submits the next then runs that
+    /// inside itself, so a long chain of them can overflow the stack.
     CallerRuns,
     /// Drop the task and return `Ok`.
     Discard,
     /// Drop the task that would run next, and try again. With a synchronous queue this is `Abort`.
     DiscardOldest,
-    /// Wait for room. Shutdown or an interrupt ends the wait with an error. A task that blocks on its own pool holds a
-    /// worker meanwhile, and if all do, none gets room.
+    /// Wait for room, in order of arrival. Shutdown or an interrupt ends the wait with an error. A task that blocks on
+    /// its own pool holds a worker meanwhile, and if all are held, one gets [`RejectReason::Saturated`].
     Block,
     /// Like `Block`, giving up with [`RejectReason::Saturated`] after this long.
     BlockFor(Duration),
@@ -62,6 +63,10 @@ impl RejectionPolicy {
     pub fn custom(policy: impl Fn(Rejected, &PoolHandle) -> Result<(), Rejected> + Send + Sync + 'static) -> Self {
         Self::Custom(CustomPolicy(Arc::new(policy)))
     }
+
+    fn loses_a_task(&self) -> bool {
+        matches!(self, Self::Abort | Self::Discard | Self::DiscardOldest)
+    }
 }
 
 impl fmt::Debug for CustomPolicy {
@@ -70,26 +75,39 @@ impl fmt::Debug for CustomPolicy {
     }
 }
 
-type Outcome = Result<Option<Ticket>, Rejected>;
-
 impl Pool {
     #[cold]
-    pub(super) fn reject(self: &Arc<Self>, task: &mut Option<Task>, refusal: Refusal, deadline: Instant) -> Outcome {
+    pub(super) fn reject(
+        self: &Arc<Self>,
+        task: &mut Option<Task>,
+        refusal: Refusal,
+        terms: Terms,
+    ) -> Result<(), Rejected> {
+        let Err(refusal) = self.displace_cancelled(task, Err(refusal), terms) else {
+            return Ok(());
+        };
         if self.is_hopeless(&refusal) {
             return Err(self.rejected(task, refusal));
         }
-        self.count_rejection();
         let Opaque(policy) = self.policy.lock(|policy| policy.clone());
+        let deadline = match Submission::current() {
+            Submission::Retriable(deadline) if policy.loses_a_task() && !matches!(refusal, Refusal::ShutDown) => {
+                return self.block(task, deadline);
+            }
+            Submission::By(deadline) => deadline,
+            _ => Instant::NEVER,
+        };
+        self.count_rejection();
         let retried = match (policy, refusal) {
             (RejectionPolicy::Custom(CustomPolicy(policy)), refusal) => {
-                return policy(self.rejected(task, refusal), &PoolHandle(self.clone())).map(|()| None);
+                return policy(self.rejected(task, refusal), &PoolHandle(self.clone()));
             }
-            (RejectionPolicy::Discard, _) => Ok(None),
+            (RejectionPolicy::Discard, _) => Ok(()),
             // The JDK's CallerRuns and DiscardOldest drop the task in silence after shutdown (D7).
             (RejectionPolicy::Abort, refusal) | (_, refusal @ Refusal::ShutDown) => Err(refusal),
             (RejectionPolicy::CallerRuns, _) => {
-                Task::run_from(task);
-                Ok(None)
+                task.take().into_iter().for_each(Task::run);
+                Ok(())
             }
             // With nothing to evict, the JDK recurses without end (D8).
             (RejectionPolicy::DiscardOldest, refusal) if matches!(self.queue.kind(), Kind::Synchronous) => Err(refusal),
@@ -98,6 +116,19 @@ impl Pool {
             (RejectionPolicy::BlockFor(timeout), _) => return self.block(task, Instant::after(timeout).min(deadline)),
         };
         retried.map_err(|refusal| self.rejected(task, refusal))
+    }
+
+    /// Repeats an admission that has failed, for as long as cancelled tasks may be what is in its way.
+    fn displace_cancelled(
+        self: &Arc<Self>,
+        task: &mut Option<Task>,
+        mut admission: Admission,
+        terms: Terms,
+    ) -> Admission {
+        while !self.is_final(&admission) && self.discard_cancelled(terms.reserved) {
+            admission = self.admit(task, terms);
+        }
+        admission
     }
 
     /// With no worker there will never be room, and nothing should hide that no thread can be started (D6).
@@ -138,20 +169,31 @@ impl Pool {
         }
     }
 
-    /// Repeats the whole admission whenever something has changed that could let it succeed.
-    fn block(self: &Arc<Self>, task: &mut Option<Task>, deadline: Instant) -> Outcome {
-        let attempt = |(mut task, mut terms): (_, Terms), _| {
-            let admission = self.admit(&mut task, terms);
-            if self.is_final(&admission) {
-                return Break((task, admission));
+    /// Waits in line, and once first repeats the whole admission whenever something has changed that could let it succeed.
+    fn block(self: &Arc<Self>, task: &mut Option<Task>, deadline: Instant) -> Result<(), Rejected> {
+        let attempt = |(mut task, mut terms): (_, Terms), turn: Turn| {
+            if turn.is_first {
+                let admission = self.admit(&mut task, terms);
+                // Giving back the slot of a failed spawn is such a change too, so trying again would never sleep.
+                terms.shuns_spawning |= matches!(admission, Err(Refusal::SpawnFailed(_)));
+                let admission = self.displace_cancelled(&mut task, admission, terms);
+                if self.is_final(&admission) {
+                    return Break((task, admission));
+                }
             }
-            // Giving back the slot of a failed spawn is such a change too, so trying again would never sleep.
-            terms.shuns_spawning |= matches!(admission, Err(Refusal::SpawnFailed(_)));
+            // A launch holds up its launcher, which may be first in line or the worker that would make room.
+            if self.ctl.read(|ctl| ctl.starting() > 0) && self.is_inside_launch() {
+                return Break((task, Err(Refusal::AtLimit)));
+            }
             Continue((task, terms))
         };
-        // Each change wakes one submitter, who passes it on however it leaves: there may be room for more than one.
+        // Each change wakes the first submitter, who passes it on however it leaves: there may be room for more than one.
         let _baton = PassOn(self);
-        match self.room.retry(deadline, (task.take(), Terms::default()), attempt) {
+        let wait = |me: &_| self.wait_for_room(me, deadline);
+        match self
+            .room
+            .retry(deadline, (task.take(), Terms::default()), attempt, wait)
+        {
             Ok((mut task, admission)) => admission.map_err(|refusal| self.rejected(&mut task, refusal)),
             Err((Wake::Interrupted, (mut task, _))) => Err(self.hand_back(&mut task, RejectReason::Interrupted, None)),
             Err((_, (mut task, _))) => Err(self.rejected(&mut task, Refusal::AtLimit)),

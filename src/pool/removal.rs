@@ -1,22 +1,33 @@
 //! Taking tasks out of the queue. Every removal tries termination (D2).
 
 use super::{Pool, PoolHandle};
-use crate::queue::Ticket;
-use crate::task::{Task, TaskHandle};
+use crate::queue::Vacancy;
+use crate::task::{Keeper, Task, TaskHandle, Ticket};
 use crate::unwind;
 
 impl PoolHandle {
     /// Takes the task of `handle` out of the queue and drops it, which cancels the handle. False if it is not queued.
     pub fn remove<T>(&self, handle: &TaskHandle<T>) -> bool {
-        match handle.queued_at {
-            Some((pool, rank, sequence)) if pool == self.0.id => self.0.discard(Ticket { rank, sequence }),
-            _ => self.0.discard_where(|task| handle.belongs_to(task)) > 0,
-        }
+        let ticket = handle.receipt().and_then(|receipt| receipt.ticket_of(&*self.0));
+        ticket.is_some_and(|ticket| self.0.discard(ticket))
     }
 
-    /// Frees the places in the queue that cancelled tasks hold until a worker reaches them.
+    /// Takes cancelled tasks out of the queue. Otherwise each stays, and is counted, until a worker reaches it or a
+    /// submitter needs its place.
     pub fn purge(&self) {
         self.0.discard_where(Task::is_cancelled);
+    }
+}
+
+impl Keeper for Pool {
+    fn note_cancel(&self, ticket: Ticket) {
+        if self.is_scheduler() {
+            // Left in the queue, it would hold its memory, and after shutdown the pool, until it was due (D14).
+            self.discard(ticket);
+        } else {
+            self.queue.note_cancelled(ticket);
+            self.room.notify_one();
+        }
     }
 }
 
@@ -43,6 +54,15 @@ impl Pool {
         let (oldest, queued) = self.queue.evict()?;
         self.discard_removed([oldest]);
         Some(queued)
+    }
+
+    /// Drops a cancelled task if its place is needed (D20). Says whether another admission may find room.
+    pub(super) fn discard_cancelled(&self, reserved: usize) -> bool {
+        match self.queue.evict_cancelled(reserved) {
+            Vacancy::LeftBy(task) => self.discard_removed([task]) > 0,
+            Vacancy::Exists => true,
+            Vacancy::None => false,
+        }
     }
 
     fn discard_removed(&self, tasks: impl IntoIterator<Item = Task>) -> usize {

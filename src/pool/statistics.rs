@@ -89,7 +89,8 @@ impl PoolHandle {
         self.0.main.lock(|registry| registry.progress().1)
     }
 
-    /// How many times the rejection policy was applied.
+    /// How many times the rejection policy was applied. Under `Block` that is once for each call that had to wait, even
+    /// if it got in afterwards.
     pub fn rejected_count(&self) -> u64 {
         self.0.rejected.load()
     }

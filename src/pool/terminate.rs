@@ -90,7 +90,7 @@ impl Pool {
         sync::traced("shutdown", || {
             self.ctl.advance_run_state(RunState::ShutDown);
             self.interrupt_idle_workers(Whom::All);
-            self.room.notify_all();
+            self.room.notify_one();
             if let Some(on_shutdown) = &self.settings.on_shutdown {
                 on_shutdown(self);
             }
@@ -104,7 +104,6 @@ impl Pool {
             // Drained first, so that a worker set free by its interrupt cannot end the pool with tasks still queued.
             let never_started = self.queue.remove_where(|_| true);
             self.interrupt_workers();
-            self.room.notify_all();
             self.after_departure();
             never_started
         })
@@ -197,10 +196,7 @@ impl Pool {
             was_interrupted = true;
             self.shutdown_now().into_iter().for_each(unwind::discard);
         }
-        // Termination against a factory that has yet to return the handle of a worker that has come and gone (D12).
-        let are_all_delivered = || self.main.lock(|registry| registry.threads.are_all_delivered());
-        self.launches.wait_uninterruptibly(are_all_delivered);
-        self.main.lock(|registry| registry.threads.take_all()).join();
+        self.join_threads();
         if was_interrupted {
             interrupt::interrupt_self();
         }

@@ -101,7 +101,7 @@ impl PoolHandle {
     pub fn set_thread_factory(&self, factory: impl Fn(WorkerThread) -> io::Result<JoinHandle> + Send + Sync + 'static) {
         self.0
             .main
-            .lock(|registry| mem::replace(&mut registry.factory, Opaque(Arc::new(factory))));
+            .lock(|registry| registry.factory.replace(Opaque(Arc::new(factory))));
     }
 
     /// Starts an idle thread if there are fewer than the core size, and says whether it did.
@@ -169,7 +169,10 @@ impl Pool {
             // Idle workers chose how to wait, and whether to stay, by the old limits.
             let workers = self.ctl.read(|ctl| ctl.workers());
             let is_newly_above = |limit: fn(Limits) -> usize| limit(new) < limit(old) && workers > limit(new);
-            if is_newly_above(Limits::permanent_workers) || is_newly_above(|limits| limits.maximum) {
+            if is_newly_above(Limits::permanent_workers)
+                || is_newly_above(|limits| limits.maximum)
+                || self.is_scheduler() && is_newly_above(|limits| limits.core)
+            {
                 self.interrupt_idle_workers(Whom::All);
             }
 

@@ -8,13 +8,10 @@ use std::time::Duration;
 use super::execute::{Bound, Refusal};
 use super::launch::Claim;
 use super::{Growth, Pool, RunState};
-use crate::queue::{Kind, Take, Taker};
+use crate::queue::{Take, Taker};
 use crate::sync;
-use crate::task::{Ending, SpentBox, Task, TaskId};
+use crate::task::{Ending, SpentBox, Task, TaskId, employer};
 use crate::unwind;
-
-/// The least that an expired worker waits again when it is kept for a task that is not yet due.
-const KEPT_WORKER_PATIENCE: Duration = Duration::from_millis(10);
 
 /// Why a worker stopped taking tasks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,14 +34,14 @@ impl Pool {
     /// Everything that a worker's thread does for the pool. True if it ends because of a panic.
     pub(super) fn work(self: &Arc<Self>, worker: Taker) -> bool {
         sync::repeat("work", worker, |worker| {
-            let exit = worker.parker.adopt(|| self.run_worker(&worker));
+            let exit = employer::work_for(self.clone(), || worker.parker.adopt(|| self.run_worker(&worker)));
             let successor = exit.and_then(|exit| self.process_worker_exit(worker, exit));
             successor.map_or(Break(exit == Some(Exit::Abrupt)), Continue)
         })
     }
 
     /// `None` if the worker never was one, because its launch was rolled back.
-    fn run_worker(&self, worker: &Taker) -> Option<Exit> {
+    fn run_worker(self: &Arc<Self>, worker: &Taker) -> Option<Exit> {
         let spent = Cell::new(None);
         sync::repeat("run_worker", true, |is_new| {
             // The task stays here from the queue to its end: each move would cost as much as taking a lock.
@@ -76,7 +73,7 @@ impl Pool {
 
     /// False if a panic came out of the task or a hook.
     #[inline]
-    fn run_between_hooks(&self, task: &mut Option<Task>) -> bool {
+    pub(super) fn run_between_hooks(&self, task: &mut Option<Task>) -> bool {
         if let Some(hook) = &self.settings.before_execute
             && let Err(payload) = unwind::catch(|| task.iter().for_each(&**hook))
         {
@@ -90,7 +87,7 @@ impl Pool {
         }
         let mut panic = ending.err();
         // A scheduler wraps every task, as the JDK's does, so there a panic reaches no hook and costs no thread.
-        unwind::discard(panic.take_if(|_| matches!(self.queue.kind(), Kind::Delay)));
+        unwind::discard(panic.take_if(|_| self.is_scheduler()));
         // Called once, even if it panics (D10).
         let hook = self.settings.after_execute.as_ref();
         let hook_panic = hook.and_then(|hook| unwind::catch(|| hook(panic.as_deref())).err());
@@ -104,22 +101,35 @@ impl Pool {
 
     /// Waits for a task and moves it to `slot`. `None` means that the worker is to leave, and is no longer counted.
     #[inline]
-    fn get_task(&self, worker: &Taker, slot: &mut Option<Task>, spent: &Cell<Option<SpentBox>>) -> Option<TaskId> {
+    fn get_task(
+        self: &Arc<Self>,
+        worker: &Taker,
+        slot: &mut Option<Task>,
+        spent: &Cell<Option<SpentBox>>,
+    ) -> Option<TaskId> {
         sync::repeat("get_task", (false, slot), |(timed_out, slot)| {
             let may_expire = match self.stay_or_leave(timed_out) {
                 Next::Leave => return Break(None),
                 Next::LookAgain => return Continue((timed_out, slot)),
                 Next::Take { may_expire } => may_expire,
             };
-            let patience = || match (may_expire, timed_out) {
-                (false, _) => Duration::MAX,
-                (true, false) => self.limits.keep_alive(),
-                (true, true) => self.limits.keep_alive().max(KEPT_WORKER_PATIENCE),
+            let patience = || {
+                if may_expire {
+                    self.limits.keep_alive()
+                } else {
+                    Duration::MAX
+                }
             };
+            let kept = (may_expire && timed_out).then(|| Taker {
+                is_kept: true,
+                ..worker.clone()
+            });
+            let worker = kept.as_ref().unwrap_or(worker);
             let on_idle = || self.after_going_idle();
             match self.queue.take(worker, slot, spent.take(), patience, on_idle) {
                 Take::Task(task) => {
                     self.room.notify_one();
+                    self.pass_on_the_watch();
                     Break(Some(task))
                 }
                 Take::TimedOut => Continue((true, slot)),
@@ -144,7 +154,10 @@ impl Pool {
                 )
             });
             // The last worker stays while tasks are queued, which spares `process_worker_exit` replacing it.
-            if (is_surplus || may_expire && timed_out) && (ctl.workers() > 1 || self.queue.is_empty()) {
+            if (is_surplus || may_expire && timed_out)
+                && (ctl.workers() > 1 || self.queue.is_empty())
+                && !self.is_needed_on_watch(ctl)
+            {
                 // Expiry against expiry: workers that all saw the same count must not all leave.
                 return match self.ctl.compare_and_decrement_worker_count(ctl) {
                     true => Next::Leave,
@@ -173,10 +186,14 @@ impl Pool {
             });
             // This passes on the interrupt that `try_terminate` sent to one worker only (G5).
             self.after_departure();
-            sync::repeat("replace_worker", (), |()| match self.replace_if_needed(exit) {
+            let successor = sync::repeat("replace_worker", (), |()| match self.replace_if_needed(exit) {
                 true => Break(None),
                 false => self.stay_on(),
-            })
+            });
+            self.leave_the_watch();
+            // The others may have stalled, and been left alone because this worker could still come back (G9).
+            self.review_stalls();
+            successor
         })
     }
 

@@ -4,15 +4,7 @@ use super::Kind;
 use super::fifo::{Fifo, Segment, Spare};
 use super::ranked::{Place, Ranked};
 use crate::sync::Instant;
-use crate::task::Task;
-
-/// Names a queued task, so that it can be removed. A closure stored in place has no address to go by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Ticket {
-    /// From the priority or the due time. Smaller runs sooner.
-    pub(crate) rank: u64,
-    pub(crate) sequence: u64,
-}
+use crate::task::{Task, Ticket};
 
 #[derive(Hash)]
 pub(super) enum Backlog {
@@ -43,19 +35,29 @@ impl Backlog {
         }
     }
 
-    /// Moves `task` in. A ranked backlog needs its `place`.
+    /// The ticket that the next task will get. A ranked backlog needs its `place`.
     #[inline]
-    pub(super) fn push(&mut self, task: &mut Option<Task>, place: Option<&Place>) -> Option<Ticket> {
-        Some(match self {
-            Self::Fifo(fifo) => Ticket {
-                rank: 0,
-                sequence: fifo.push(task),
-            },
-            Self::Ranked { tasks, .. } => {
-                tasks.push(place?.clone(), task);
-                place?.ticket
-            }
-        })
+    pub(super) fn next_ticket(&self, place: Option<&Place>) -> Option<Ticket> {
+        match self {
+            Self::Fifo(fifo) => Some(fifo.next_ticket()),
+            Self::Ranked { .. } => Some(place?.ticket),
+        }
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, task: &mut Option<Task>, place: Option<&Place>) {
+        match (self, place) {
+            (Self::Fifo(fifo), _) => fifo.push(task),
+            (Self::Ranked { tasks, .. }, Some(place)) => tasks.push(place.clone(), task),
+            (Self::Ranked { .. }, None) => unreachable!("a task with no place gets no ticket"),
+        }
+    }
+
+    pub(super) fn tasks(&self) -> Box<dyn Iterator<Item = (Ticket, &Task)> + '_> {
+        match self {
+            Self::Fifo(fifo) => Box::new(fifo.tasks()),
+            Self::Ranked { tasks, .. } => Box::new(tasks.tasks()),
+        }
     }
 
     /// When the first task may be taken, if there is one.

@@ -5,7 +5,7 @@
 use std::collections::VecDeque;
 use std::mem;
 
-use crate::task::{Task, TaskId};
+use crate::task::{Task, TaskId, Ticket};
 
 /// Large enough that workers seldom need the producers' lock, small enough that a drained backlog returns its memory.
 pub(super) const SEGMENT_SLOTS: usize = 256;
@@ -81,6 +81,11 @@ impl Segment {
         self.len -= removed.len() - before;
     }
 
+    pub(super) fn tasks(&self) -> impl Iterator<Item = (Ticket, &Task)> {
+        let slots = (self.first..).zip(&self.slots);
+        slots.filter_map(|(sequence, slot)| Some((Ticket { rank: 0, sequence }, slot.as_ref()?)))
+    }
+
     #[inline]
     fn end(&self) -> u64 {
         self.first + self.slots.len() as u64
@@ -104,18 +109,25 @@ impl Fifo {
         self.len
     }
 
-    /// Returns the task's sequence number.
+    pub(super) fn tasks(&self) -> impl Iterator<Item = (Ticket, &Task)> {
+        self.closed.iter().chain([&self.open]).flat_map(Segment::tasks)
+    }
+
     #[inline]
-    pub(super) fn push(&mut self, task: &mut Option<Task>) -> u64 {
+    pub(super) fn next_ticket(&self) -> Ticket {
+        let sequence = self.open.end();
+        Ticket { rank: 0, sequence }
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, task: &mut Option<Task>) {
         let used = self.open.slots.len();
         if used >= 4 && used.is_power_of_two() {
             self.prepare_slots(used);
         }
-        let sequence = self.open.end();
         self.open.slots.push_back(task.take());
         self.open.len += 1;
         self.len += 1;
-        sequence
     }
 
     /// Whether the open segment will soon be full, with no spare to follow it.

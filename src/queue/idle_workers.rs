@@ -24,6 +24,8 @@ pub(super) struct IdleWorkers {
     has_newcomer: bool,
     /// The sleeper that will wake by itself when a delayed task is due: the JDK's leader.
     alarm: Option<(u64, Instant)>,
+    /// The worker whose time has run out, and which waits with no limit for as long as delayed tasks are pending.
+    watcher: Option<u64>,
 }
 
 impl IdleWorkers {
@@ -45,9 +47,28 @@ impl IdleWorkers {
         }
     }
 
+    /// Makes `worker`, which has just entered, the watcher unless another is idle too. Says whether it did.
+    pub(super) fn put_on_watch(&mut self, worker: u64) -> bool {
+        let is_alone = self.count() == 1;
+        if is_alone {
+            self.watcher = Some(worker);
+        }
+        is_alone
+    }
+
+    /// For when the queue is empty. The caller notifies the watcher, after it has unlocked the queue.
+    #[inline]
+    pub(super) fn release_watcher(&mut self) -> Option<Parker> {
+        let watcher = self.watcher.take()?;
+        let (_, parker) = self.asleep.extract_if(.., |(worker, _)| *worker == watcher).next()?;
+        self.waking.push(watcher);
+        Some(parker)
+    }
+
     /// Takes out a worker whose wait has ended, for whatever reason. It owes a call of [`IdleWorkers::wake_for`].
     pub(super) fn leave(&mut self, worker: u64) {
         self.alarm.take_if(|(owner, _)| *owner == worker);
+        self.watcher.take_if(|watcher| *watcher == worker);
         match self.waking.iter().position(|woken| *woken == worker) {
             Some(place) => _ = self.waking.remove(place),
             None => self.asleep.retain(|(sleeper, _)| *sleeper != worker),
@@ -58,6 +79,9 @@ impl IdleWorkers {
     /// Restores the invariant. The caller notifies the chosen worker, after it has unlocked the queue.
     #[inline]
     pub(super) fn wake_for(&mut self, tasks: usize, next_due: impl FnOnce() -> Option<Instant>) -> Option<Parker> {
+        if tasks == 0 {
+            return self.release_watcher();
+        }
         let enough_are_coming = self.waking.len() >= tasks.min(CHAINS) && !self.has_newcomer;
         if enough_are_coming || self.asleep.is_empty() || self.has_alarm_by(next_due()?) {
             return None;

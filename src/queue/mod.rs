@@ -13,7 +13,7 @@ mod work_queue;
 use std::fmt;
 use std::sync::Arc;
 
-pub use backlog::Ticket;
+pub(crate) use work_queue::{OutOfTurn, Vacancy};
 pub use work_queue::{Take, Taker, WorkQueue};
 
 use crate::task::Task;

@@ -6,8 +6,7 @@ use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use super::Ticket;
-use crate::task::Task;
+use crate::task::{Task, Ticket};
 
 /// A user's key, whatever its type.
 pub(crate) trait Key: Any + Send + Sync {
@@ -60,9 +59,8 @@ impl Hash for Place {
     }
 }
 
-/// The values are always `Some`. The `Option` lets a task be moved out in `retain`.
 #[derive(Default, Hash)]
-pub(super) struct Ranked(BTreeMap<Place, Option<Task>>);
+pub(super) struct Ranked(BTreeMap<Place, Task>);
 
 impl Ranked {
     pub(super) fn len(&self) -> usize {
@@ -72,35 +70,34 @@ impl Ranked {
     /// Only here are users' keys compared. The task stays with the caller until that is over, so that a panic does not
     /// drop it under the queue's lock.
     pub(super) fn push(&mut self, place: Place, task: &mut Option<Task>) {
-        self.0.entry(place).or_insert_with(|| task.take());
+        let entry = self.0.entry(place);
+        if let Some(task) = task.take() {
+            entry.insert_entry(task);
+        }
     }
 
     pub(super) fn first(&self) -> Option<Ticket> {
         self.0.first_key_value().map(|(place, _)| place.ticket)
     }
 
+    pub(super) fn tasks(&self) -> impl Iterator<Item = (Ticket, &Task)> {
+        self.0.iter().map(|(place, task)| (place.ticket, task))
+    }
+
     pub(super) fn pop(&mut self) -> Option<Task> {
-        self.0.pop_first()?.1
+        self.0.pop_first().map(|(_, task)| task)
     }
 
     pub(super) fn remove(&mut self, ticket: Ticket) -> Option<Task> {
         if self.0.first_key_value()?.0.key.is_none() {
-            return self.0.remove(&Place { key: None, ticket })?;
+            return self.0.remove(&Place { key: None, ticket });
         }
         // A search by the user's key could miss if its `Ord` is wrong, and G2 rests on this removal.
-        let mut removed = Vec::new();
-        self.remove_entries(|place, _| place.ticket == ticket, &mut removed);
-        removed.pop()
+        let (_, task) = self.0.extract_if(.., |place, _| place.ticket == ticket).next()?;
+        Some(task)
     }
 
     pub(super) fn remove_where(&mut self, unwanted: &impl Fn(&Task) -> bool, removed: &mut Vec<Task>) {
-        self.remove_entries(|_, task| unwanted(task), removed);
-    }
-
-    fn remove_entries(&mut self, unwanted: impl Fn(&Place, &Task) -> bool, removed: &mut Vec<Task>) {
-        self.0.retain(|place, slot| {
-            removed.extend(slot.take_if(|task| unwanted(place, task)));
-            slot.is_some()
-        });
+        removed.extend(self.0.extract_if(.., |_, task| unwanted(task)).map(|(_, task)| task));
     }
 }

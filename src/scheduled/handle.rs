@@ -7,14 +7,20 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use super::timer::Timer;
+use super::timer::Series;
+use crate::sync::Instant;
 use crate::task::{SharedHandle, TaskError, TaskHandle};
 
 /// A [`TaskHandle`] that also knows when its task is due. Cancelling takes the task out of the queue at once.
 #[doc(alias = "ScheduledFuture")]
 pub struct ScheduledHandle<T> {
     pub(super) handle: TaskHandle<T>,
-    pub(super) timer: Arc<Timer>,
+    pub(super) due: Due,
+}
+
+pub(super) enum Due {
+    Once(Instant),
+    Repeatedly(Arc<Series>),
 }
 
 impl<T> ScheduledHandle<T> {
@@ -29,13 +35,16 @@ impl<T> ScheduledHandle<T> {
     /// The time left until the task is next due: zero once it is.
     #[doc(alias = "getDelay")]
     pub fn delay(&self) -> Duration {
-        self.timer.due().remaining()
+        match &self.due {
+            Due::Once(due) => due.remaining(),
+            Due::Repeatedly(series) => series.due().remaining(),
+        }
     }
 
     /// Whether the task runs more than once.
     #[doc(alias = "isPeriodic")]
     pub fn is_periodic(&self) -> bool {
-        self.timer.is_periodic
+        matches!(self.due, Due::Repeatedly(_))
     }
 
     /// See [`TaskHandle::share`].

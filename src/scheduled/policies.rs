@@ -37,13 +37,12 @@ impl AfterShutdown {
         self.0.store(0);
     }
 
-    pub(super) fn can_run_in_current_run_state(&self, pool: &Pool, timing: Timing) -> bool {
-        sync::traced("can_run_in_current_run_state", || {
-            match pool.ctl.read(|ctl| ctl.state()) {
-                RunState::Running => true,
-                RunState::ShutDown => self.outlives_shutdown(timing),
-                _ => false,
-            }
+    /// Whether a periodic task may be queued again: the JDK's `canRunInCurrentRunState`.
+    pub(super) fn may_repeat(&self, pool: &Pool) -> bool {
+        sync::traced("may_repeat", || match pool.ctl.read(|ctl| ctl.state()) {
+            RunState::Running => true,
+            RunState::ShutDown => self.keeps(Kept::Periodic),
+            _ => false,
         })
     }
 

@@ -6,16 +6,23 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::handle::Due;
 use super::policies::{AfterShutdown, Kept};
-use super::timer::{OneShot, Period, Periodic, Timer};
+use super::timer::{OneShot, Period, Periodic, Series};
 use super::{MissedTicks, ScheduledHandle};
 use crate::pool::{PoolHandle, Rejected};
-use crate::task::{Body, Promise, Task, TaskHandle};
+use crate::sync::Instant;
+use crate::task::{Promise, Task, TaskHandle};
 
 /// A reference to a scheduler, for tasks and other threads. It does not keep the scheduler open.
 ///
 /// It has the calls of [`PoolHandle`] as well. Those that run a task schedule it with no delay, and a panic in it costs
 /// no thread and reaches no hook.
+///
+/// A task that a scheduler hands back, in a rejection or from `shutdown_now`, runs like any other. A periodic one runs
+/// once, and goes on only if its scheduler still takes tasks.
+///
+/// Delays are measured by [`std::time::Instant`], which on Linux and macOS stands still while the machine is suspended.
 #[derive(Clone)]
 pub struct SchedulerHandle {
     pub(super) pool: PoolHandle,
@@ -43,7 +50,10 @@ impl SchedulerHandle {
         delay: Duration,
         task: impl FnOnce() -> T + Send + 'static,
     ) -> Result<ScheduledHandle<T>, Rejected> {
-        self.start_timer(delay, false, |timer, promise| OneShot { task, promise, timer })
+        let ((promise, handle), due) = (Promise::new(task, None), Instant::after(delay));
+        self.pool.execute_task(Task::from_body(OneShot { promise, due }))?;
+        let due = Due::Once(due);
+        Ok(ScheduledHandle { handle, due })
     }
 
     /// Runs `task` after `initial_delay`, and then at every multiple of `period` from that time. Runs never overlap; see
@@ -85,7 +95,7 @@ impl SchedulerHandle {
         &self,
         task: impl FnOnce() -> T + Send + 'static,
     ) -> Result<TaskHandle<T>, Rejected> {
-        self.schedule(Duration::ZERO, task).map(TaskHandle::from)
+        self.pool.submit(task)
     }
 
     /// Sets whether one-shot tasks that are not yet due still run after `shutdown`. It takes effect even afterwards.
@@ -128,26 +138,11 @@ impl SchedulerHandle {
         if matches!(period, Period::Rate(Duration::ZERO, _) | Period::Delay(Duration::ZERO)) {
             return Err(ScheduleError::ZeroPeriod);
         }
-        let body = |timer, promise| Periodic {
-            task,
-            promise,
-            timer,
-            period,
-        };
-        self.start_timer(initial_delay, true, body)
-            .map_err(ScheduleError::Rejected)
-    }
-
-    fn start_timer<T: Send, B: Body>(
-        &self,
-        delay: Duration,
-        is_periodic: bool,
-        body: impl FnOnce(Arc<Timer>, Promise<T>) -> B,
-    ) -> Result<ScheduledHandle<T>, Rejected> {
-        let timer = Arc::new(Timer::new(self, delay, is_periodic));
-        let (promise, handle) = Promise::new(Some(timer.clone()));
-        self.pool.execute_task(Task::from_body(body(timer.clone(), promise)))?;
-        Ok(ScheduledHandle { handle, timer })
+        let series = Arc::new(Series::new(self, Instant::after(initial_delay), period));
+        let ((promise, handle), due) = (Promise::new(task, None), Due::Repeatedly(series.clone()));
+        let task = Task::from_body(Periodic { promise, series });
+        self.pool.execute_task(task).map_err(ScheduleError::Rejected)?;
+        Ok(ScheduledHandle { handle, due })
     }
 }
 

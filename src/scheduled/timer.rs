@@ -4,10 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::SchedulerHandle;
-use crate::pool::RunState;
-use crate::queue::Ticket;
+use crate::pool::Terms;
 use crate::sync::{self, Instant, Word};
-use crate::task::{Body, Ending, Listener, Promise, Status, Task, Timing};
+use crate::task::{Body, Ending, Promise, Status, Task, Timing, employer};
 
 /// What a fixed-rate task does when a run ends after the next was due.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -18,7 +17,7 @@ pub enum MissedTicks {
     Burst,
     /// Leave out the missed runs, and wait for the next multiple of the period.
     Skip,
-    /// Run once now, and count the period from here.
+    /// Count the period from the start of the late run. If that has passed too, run once now and count from here.
     Delay,
 }
 
@@ -29,12 +28,13 @@ pub(super) enum Period {
 }
 
 impl Period {
-    fn next_due(self, due: Instant, now: Instant) -> Instant {
+    /// For a run that was due at `due`, began at `start` and has ended `now`.
+    fn next_due(self, due: Instant, start: Instant, now: Instant) -> Instant {
         match self {
             Self::Delay(delay) => now.plus(delay),
             Self::Rate(period, _) if due.plus(period) >= now => due.plus(period),
             Self::Rate(period, MissedTicks::Burst) => due.plus(period),
-            Self::Rate(_, MissedTicks::Delay) => now,
+            Self::Rate(period, MissedTicks::Delay) => start.plus(period).max(now),
             Self::Rate(period, MissedTicks::Skip) => {
                 let period = Instant::START.plus(period).0;
                 Instant(
@@ -46,87 +46,14 @@ impl Period {
     }
 }
 
-/// What a scheduled task shares with its handle.
-pub(super) struct Timer {
-    scheduler: SchedulerHandle,
-    /// Changes only while the task is out of the queue.
-    due: Word,
-    sequence: u64,
-    pub(super) is_periodic: bool,
-}
-
-impl Timer {
-    pub(super) fn new(scheduler: &SchedulerHandle, delay: Duration, is_periodic: bool) -> Self {
-        Self {
-            scheduler: scheduler.clone(),
-            due: Word::new("due", Instant::after(delay).0),
-            sequence: scheduler.pool.0.queue.next_sequence(),
-            is_periodic,
-        }
-    }
-
-    pub(super) fn due(&self) -> Instant {
-        Instant(self.due.load())
-    }
-
-    fn timing(&self) -> Timing {
-        Timing {
-            due: self.due(),
-            sequence: self.sequence,
-            is_periodic: self.is_periodic,
-        }
-    }
-
-    fn can_run(&self) -> bool {
-        self.scheduler
-            .policies
-            .can_run_in_current_run_state(&self.scheduler.pool.0, self.timing())
-    }
-
-    /// Drops the task if it is queued, which cancels its handle.
-    fn unschedule(&self) {
-        let (rank, sequence) = (self.due().0, self.sequence);
-        self.scheduler.pool.0.discard(Ticket { rank, sequence });
-    }
-
-    /// Queues the next run of a periodic task.
-    fn re_execute_periodic(&self, task: Task, is_cancelled: impl Fn() -> bool) {
-        let pool = &self.scheduler.pool.0;
-        // After shutdown only a worker may: its slot keeps the pool from terminating before the task is queued.
-        if !self.can_run() || !pool.is_served_by_this_thread() && pool.ctl.is_at_least(RunState::ShutDown) {
-            return;
-        }
-        pool.queue.offer(&mut Some(task), 0);
-        // Against shutdown and against a cancel, which both found the task out of the queue (G5, D14).
-        if !self.can_run() || is_cancelled() {
-            self.unschedule();
-        } else {
-            pool.ensure_prestart();
-        }
-    }
-}
-
-impl Listener for Timer {
-    fn done(&self, was_cancelled: bool) {
-        // Left in the queue, it would hold its memory, and after shutdown the pool, until it was due (D14).
-        if was_cancelled {
-            self.unschedule();
-        }
-    }
-}
-
 pub(super) struct OneShot<F, T> {
-    pub(super) task: F,
-    pub(super) promise: Promise<T>,
-    pub(super) timer: Arc<Timer>,
+    pub(super) promise: Promise<F, T>,
+    pub(super) due: Instant,
 }
 
 impl<F: FnOnce() -> T + Send + 'static, T: Send + 'static> Body for OneShot<F, T> {
     fn run(self) -> Ending {
-        match self.timer.can_run() {
-            true => self.promise.run(self.task),
-            false => Ending::Returned,
-        }
+        self.promise.run()
     }
 
     fn status(&self) -> Option<&dyn Status> {
@@ -134,31 +61,69 @@ impl<F: FnOnce() -> T + Send + 'static, T: Send + 'static> Body for OneShot<F, T
     }
 
     fn timing(&self) -> Option<Timing> {
-        Some(self.timer.timing())
+        let (due, is_periodic) = (self.due, false);
+        Some(Timing { due, is_periodic })
+    }
+}
+
+/// What a periodic task shares with its handle.
+pub(super) struct Series {
+    scheduler: SchedulerHandle,
+    period: Period,
+    /// Changes only while the task is out of the queue.
+    due: Word,
+}
+
+impl Series {
+    pub(super) fn new(scheduler: &SchedulerHandle, due: Instant, period: Period) -> Self {
+        Self {
+            scheduler: scheduler.clone(),
+            period,
+            due: Word::new("due", due.0),
+        }
+    }
+
+    pub(super) fn due(&self) -> Instant {
+        Instant(self.due.load())
+    }
+
+    /// Queues the next run, or else drops the task, which cancels its handle.
+    fn re_execute_periodic(&self, task: Task) {
+        let (pool, task) = (&self.scheduler.pool.0, &mut Some(task));
+        let may_repeat = || self.scheduler.policies.may_repeat(pool);
+        if !may_repeat() {
+            return;
+        }
+        // Only a worker can skip admission: its slot keeps the pool from terminating before the task is queued.
+        if !employer::works_for(&**pool) {
+            pool.admit(task, Terms::default()).ok();
+            return;
+        }
+        let ticket = pool.queue.offer(task, 0, 0);
+        // `shutdown` may have looked for periodic tasks while this one was out of the queue (G5).
+        match ticket {
+            Some(ticket) if !may_repeat() => _ = pool.discard(ticket),
+            _ => pool.ensure_prestart(),
+        }
     }
 }
 
 pub(super) struct Periodic<F> {
-    pub(super) task: F,
-    pub(super) promise: Promise<()>,
-    pub(super) timer: Arc<Timer>,
-    pub(super) period: Period,
+    pub(super) promise: Promise<F, ()>,
+    pub(super) series: Arc<Series>,
 }
 
 impl<F: FnMut() + Send + 'static> Body for Periodic<F> {
     fn run(mut self) -> Ending {
-        let timer = self.timer.clone();
-        if !timer.can_run() {
-            return Ending::Returned;
-        }
-        self.promise = match self.promise.run_and_reset(&mut self.task) {
+        let (series, start) = (self.series.clone(), sync::now());
+        self.promise = match self.promise.run_and_reset() {
             Ok(promise) => promise,
             Err(ending) => return ending,
         };
-        timer.due.store(self.period.next_due(timer.due(), sync::now()).0);
-        let handle = self.promise.cancel_handle();
+        let next_due = series.period.next_due(series.due(), start, sync::now());
+        series.due.store(next_due.0);
         sync::traced("re_execute_periodic", || {
-            timer.re_execute_periodic(Task::from_body(self), || handle.is_cancelled());
+            series.re_execute_periodic(Task::from_body(self))
         });
         Ending::Returned
     }
@@ -168,6 +133,7 @@ impl<F: FnMut() + Send + 'static> Body for Periodic<F> {
     }
 
     fn timing(&self) -> Option<Timing> {
-        Some(self.timer.timing())
+        let (due, is_periodic) = (self.series.due(), true);
+        Some(Timing { due, is_periodic })
     }
 }

@@ -7,7 +7,7 @@ use std::sync::{MutexGuard, PoisonError};
 use loom::MAX_THREADS;
 pub(super) use loom::sync::Mutex;
 use loom::thread::ThreadId;
-pub(super) use loom::{thread, thread_local};
+pub(crate) use loom::{thread, thread_local};
 
 /// Which back end this build runs on.
 pub const BACK_END: &str = "loom";

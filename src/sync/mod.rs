@@ -9,7 +9,7 @@
 //! | [`Signal`] | A word on which its one owner can sleep until certain bits are set, or until a deadline |
 //! | [`spawn`], [`join`] | Threads |
 //! | [`now`] | A clock that never goes back |
-//! | [`with_signal_slot`], [`with_thread_tags`] | The thread-local values |
+//! | [`with_signal_slot`], [`with_thread_tags`], `per_thread!` | Thread-local values |
 //! | [`traced`], [`repeat`] | Marks, which name a call for the checkers and cost nothing on std |
 //! | [`hint`] | Short spins and yields, which change timing only. The checkers skip them |
 //!

@@ -81,15 +81,15 @@ pub trait Monitor {
     fn lock(&self, lock: Object, at: Site);
     /// Releases a lock. There is no result if the section panicked.
     fn unlock(&self, lock: Object, data: &dyn Digest, result: Option<&dyn Value>);
-    /// Starts a worker's thread.
-    fn spawn_worker(&self, number: u64, body: Box<dyn FnOnce() + Send>) -> JoinHandle;
+    /// Starts one of the pool's threads.
+    fn spawn_thread(&self, worker: Option<u64>, body: Box<dyn FnOnce() + Send>) -> JoinHandle;
     /// Waits for a thread's end.
     fn join(&self, thread: JoinHandle, at: Site);
 
     /// The running thread has learnt `value`.
     fn observe(&self, value: &dyn Value);
     /// The running thread's thread-local of this name now holds `value`. No mark makes the thread forget that.
-    fn remember(&self, name: &'static str, value: &dyn Digest);
+    fn remember(&self, name: &'static str, value: &dyn Digest, initial: &dyn Digest);
     /// The running thread enters a marked call.
     fn enter(&self, name: &'static str, at: Site);
     /// The innermost marked call starts a round, knowing only `state`.

@@ -36,7 +36,8 @@ pub use checker::BACK_END;
 use checker::thread;
 use monitor::{Frame, Handle, Name, installed};
 pub use unmonitored::catch_panic;
-use unmonitored::{Held, clock, unless_torn_down};
+pub(crate) use unmonitored::unless_torn_down;
+use unmonitored::{Held, clock};
 
 /// What a thread factory returns.
 pub type JoinHandle = thread::JoinHandle<()>;
@@ -244,15 +245,15 @@ impl Hash for Signal {
     }
 }
 
-/// Starts the thread of the worker with this number. The checker's stack size is used, not the one asked for.
+/// Starts a thread, for the worker with this number if it has one. The stack size is the checker's own.
 pub fn spawn(
-    worker: u64,
+    worker: Option<u64>,
     name: String,
     _stack_size: Option<usize>,
     body: impl FnOnce() + Send + 'static,
 ) -> io::Result<JoinHandle> {
     match installed() {
-        Some(monitor) => Ok(monitor.spawn_worker(worker, Box::new(body))),
+        Some(monitor) => Ok(monitor.spawn_thread(worker, Box::new(body))),
         None => {
             // After a failure the checker drops a thread that has not begun, and that must not call the pool.
             let body = ManuallyDrop::new(body);
@@ -273,6 +274,11 @@ pub fn join(thread: JoinHandle) -> std::thread::Result<()> {
         }
         None => unless_torn_down(|| thread.join()).unwrap_or(Ok(())),
     }
+}
+
+/// Whether this is the calling thread.
+pub fn is_current(thread: &JoinHandle) -> bool {
+    unless_torn_down(|| thread::current().id()) == Some(thread.thread().id())
 }
 
 /// Fixed, so that a model is the same on every machine.
@@ -303,6 +309,33 @@ pub fn with_signal_slot<R>(access: impl FnOnce(&mut Option<Arc<Signal>>) -> R) -
 pub fn with_thread_tags<R>(access: impl Fn(&[Cell<u64>; 2]) -> R) -> R {
     let result = unless_torn_down(|| TAGS.try_with(&access).ok());
     result.flatten().unwrap_or_else(|| access(&Default::default()))
+}
+
+/// Defines a function that gives access to a value of the calling thread, which starts as its default. It returns `None`
+/// once the thread's locals are being destroyed. The value counts as part of the thread's state.
+macro_rules! per_thread {
+    ($(#[$doc:meta])* fn $name:ident() -> $type:ty;) => {
+        $(#[$doc])*
+        #[allow(clippy::disallowed_types)]
+        fn $name<R>(access: impl FnOnce(&mut $type) -> R) -> Option<R> {
+            $crate::sync::checker::thread_local!(static VALUE: std::cell::RefCell<$type> = Default::default());
+            let access = |value: &_| $crate::sync::access_local(stringify!($name), value, access);
+            $crate::sync::unless_torn_down(|| VALUE.try_with(access))?.ok()
+        }
+    };
+}
+pub(crate) use per_thread;
+
+pub(crate) fn access_local<T: Default + Hash, R>(
+    name: &'static str,
+    value: &RefCell<T>,
+    access: impl FnOnce(&mut T) -> R,
+) -> R {
+    let result = access(&mut value.borrow_mut());
+    if let Some(monitor) = installed() {
+        monitor.remember(name, &*value.borrow(), &T::default());
+    }
+    result
 }
 
 /// Marks a call.

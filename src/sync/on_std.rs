@@ -135,9 +135,9 @@ impl Hash for Signal {
     fn hash<H: std::hash::Hasher>(&self, _: &mut H) {}
 }
 
-/// Starts the thread of the worker with this number.
+/// Starts a thread, for the worker with this number if it has one.
 pub fn spawn(
-    _worker: u64,
+    _worker: Option<u64>,
     name: String,
     stack_size: Option<usize>,
     body: impl FnOnce() + Send + 'static,
@@ -152,6 +152,11 @@ pub fn spawn(
 /// Waits until the thread has exited, thread-local destructors included.
 pub fn join(thread: JoinHandle) -> thread::Result<()> {
     thread.join()
+}
+
+/// Whether this is the calling thread.
+pub fn is_current(thread: &JoinHandle) -> bool {
+    thread.thread().id() == thread::current().id()
 }
 
 /// How many threads can run at once. Not cached: the answer depends on the asking thread, which may be pinned to a core.
@@ -190,6 +195,21 @@ pub fn with_signal_slot<R>(access: impl FnOnce(&mut Option<Arc<Signal>>) -> R) -
 pub fn with_thread_tags<R>(access: impl Fn(&[Cell<u64>; 2]) -> R) -> R {
     TAGS.with(access)
 }
+
+/// Defines a function that gives access to a value of the calling thread, which starts as its default. It returns `None`
+/// once the thread's locals are being destroyed.
+macro_rules! per_thread {
+    ($(#[$doc:meta])* fn $name:ident() -> $type:ty;) => {
+        $(#[$doc])*
+        #[inline]
+        #[allow(clippy::disallowed_types)]
+        fn $name<R>(access: impl FnOnce(&mut $type) -> R) -> Option<R> {
+            std::thread_local!(static VALUE: std::cell::RefCell<$type> = Default::default());
+            VALUE.try_with(|value| access(&mut value.borrow_mut())).ok()
+        }
+    };
+}
+pub(crate) use per_thread;
 
 /// Catches a panic in users' code.
 #[inline(always)]

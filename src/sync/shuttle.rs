@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::SeqCst;
 
 pub(super) use shuttle::sync::Mutex;
-pub(super) use shuttle::{thread, thread_local};
+pub(crate) use shuttle::{thread, thread_local};
 
 /// Which back end this build runs on.
 pub const BACK_END: &str = "shuttle";

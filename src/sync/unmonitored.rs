@@ -28,7 +28,7 @@ pub(super) fn clock() -> Rc<Cell<Instant>> {
 
 /// Calls the checker, unless it has given up on this execution and the threads are being unwound. It would then panic
 /// at every call, and in a destructor that aborts the process.
-pub(super) fn unless_torn_down<R>(call: impl FnOnce() -> R) -> Option<R> {
+pub(crate) fn unless_torn_down<R>(call: impl FnOnce() -> R) -> Option<R> {
     let was_unwinding = panicking();
     if was_unwinding && HAS_CHECKER_PANICKED.get() {
         return None;

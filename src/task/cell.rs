@@ -2,54 +2,49 @@
 //!
 //! ```text
 //! Pending ──start──▶ Running ──finish──▶ Finished ──join──▶ Collected
-//!    │  ▲               │ │
-//!    │  └─────reset─────┘ │   (periodic tasks)
-//!    └──────cancel────────┴──▶ Cancelled
+//!  │ │  ▲               │ │
+//!  │ │  └─────reset─────┘ │   (periodic tasks)
+//!  │ └──────cancel────────┴──▶ Cancelled
+//!  └──drop──▶ Abandoned ───────────▲
 //! ```
 
 use std::hash::{Hash, Hasher};
 use std::mem;
-use std::ops::ControlFlow::{Break, Continue};
 use std::sync::Arc;
 use std::task::Waker;
 
-use super::{CancelHandle, Ending, TaskError, TaskHandle};
-use crate::interrupt::Interrupted;
-use crate::sync::{self, Instant, Mutex, Opaque, Word};
+use super::employer::{Awaited, Whereabouts};
+use super::status::{CANCELLED, CANCELLED_AND_INTERRUPTED, Outcome, PANICKED, RETURNED, Status, UNRESOLVED};
+use super::{Ending, Receipt, TaskError, TaskHandle};
+use crate::sync::{self, Mutex, Opaque, Word};
 use crate::unwind;
-use crate::wait::{Parker, Wake};
+use crate::wait::Parker;
+use crate::wait::scope::{self, Interruptible};
 
 /// Told once, with no lock held, when a handle resolves: the JDK's `done()`.
 pub(crate) trait Listener: Send + Sync {
-    fn done(&self, was_cancelled: bool);
+    fn done(&self);
 }
 
-/// A cell, whatever its result's type.
-pub(crate) trait Status: Send + Sync {
-    fn is_done(&self) -> bool;
-    fn is_cancelled(&self) -> bool;
-    fn cancel(&self, may_interrupt: bool) -> bool;
-}
-
-const UNRESOLVED: u64 = 0;
-const FINISHED: u64 = 1;
-const CANCELLED: u64 = 2;
-
-pub(super) struct Cell<T> {
+struct Cell<F, T> {
     /// Mirrors `slot`, under whose lock it is set, for readers that need no more.
     resolution: Word,
-    slot: Mutex<Slot<T>>,
+    slot: Mutex<Slot<F, T>>,
 }
 
-struct Slot<T> {
-    stage: Stage<T>,
-    // Boxed because most tasks end with nobody asleep on them, and a small cell is one cache line.
+struct Slot<F, T> {
+    stage: Stage<F, T>,
+    receipt: Option<Receipt>,
+    // Boxed because most tasks end with nobody asleep on them.
     audience: Option<Box<Audience>>,
 }
 
-enum Stage<T> {
-    Pending,
+enum Stage<F, T> {
+    /// The closure waits here, and not in the queue, so that a cancel can drop it.
+    Pending(F),
     Running(Parker),
+    /// The task was dropped unrun, and its closure is being dropped.
+    Abandoned,
     Finished(Result<T, TaskError>),
     Collected,
     Cancelled,
@@ -64,20 +59,28 @@ struct Audience {
 }
 
 impl Audience {
-    fn tell(self, was_cancelled: bool) {
+    fn tell(self) {
         self.threads.iter().for_each(Parker::notify);
         if let Some(Opaque(waker)) = self.waker {
             unwind::contain(|| waker.wake());
         }
         if let Some(Opaque(listener)) = self.listener {
-            listener.done(was_cancelled);
+            listener.done();
         }
     }
 }
 
-impl<T> Slot<T> {
+/// What a cancel has left to do once it has unlocked.
+#[derive(Debug, Hash)]
+enum Cancelled<Closure> {
+    BeforeStart(Closure, Option<Receipt>),
+    Interrupting(Parker),
+    Quietly,
+}
+
+impl<F, T> Slot<F, T> {
     fn is_resolved(&self) -> bool {
-        !matches!(self.stage, Stage::Pending | Stage::Running(_))
+        matches!(self.stage, Stage::Finished(_) | Stage::Collected | Stage::Cancelled)
     }
 
     fn audience(&mut self) -> &mut Audience {
@@ -85,9 +88,9 @@ impl<T> Slot<T> {
     }
 }
 
-impl<T> Hash for Slot<T> {
+impl<F, T> Hash for Slot<F, T> {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (mem::discriminant(&self.stage), &self.audience).hash(hasher);
+        (mem::discriminant(&self.stage), &self.receipt, &self.audience).hash(hasher);
         match &self.stage {
             Stage::Running(runner) => runner.hash(hasher),
             Stage::Finished(result) => result.is_ok().hash(hasher),
@@ -96,43 +99,93 @@ impl<T> Hash for Slot<T> {
     }
 }
 
-impl<T> Cell<T> {
-    /// Waits until the cell resolves, and says whether it did before the deadline.
-    pub(super) fn wait(&self, deadline: Instant) -> Result<bool, Interrupted> {
-        sync::hint::expect_soon(&self.resolution, deadline);
-        if self.resolution.load() != UNRESOLVED {
-            return Ok(true);
-        }
-        let me = Parker::current();
-        sync::repeat("await_done", Wake::Notified, |wake| {
-            let is_resolved = self.slot.lock(|slot| {
-                if !slot.is_resolved() {
-                    let threads = &mut slot.audience().threads;
-                    threads.retain(|thread| *thread != me);
-                    threads.extend((wake == Wake::Notified).then(|| me.clone()));
-                }
-                slot.is_resolved()
-            });
-            match wake {
-                Wake::Notified if !is_resolved => Continue(me.wait(deadline)),
-                Wake::Interrupted if !is_resolved => Break(Err(Interrupted)),
-                // Interrupt against completion: the result wins, and the interrupt stays pending.
-                Wake::Interrupted => {
-                    me.interrupt();
-                    Break(Ok(true))
-                }
-                _ => Break(Ok(is_resolved)),
+impl<F, T> Cell<F, T> {
+    /// Takes the closure out and moves to `next`, unless a cancel has locked first.
+    #[inline]
+    fn take_closure(&self, next: Stage<F, T>) -> Option<F> {
+        let closure = self.slot.lock(|slot| match mem::replace(&mut slot.stage, next) {
+            Stage::Pending(closure) => Some(Opaque(closure)),
+            stage => {
+                slot.stage = stage;
+                None
             }
+        });
+        closure.map(|Opaque(closure)| closure)
+    }
+
+    fn cancel(&self, may_interrupt: bool) -> bool {
+        let cancelled = self.slot.lock(|slot| {
+            if slot.is_resolved() {
+                return None;
+            }
+            let (resolution, cancelled) = match mem::replace(&mut slot.stage, Stage::Cancelled) {
+                Stage::Pending(closure) => (CANCELLED, Cancelled::BeforeStart(Opaque(closure), slot.receipt.clone())),
+                Stage::Running(runner) if may_interrupt => (CANCELLED_AND_INTERRUPTED, Cancelled::Interrupting(runner)),
+                _ => (CANCELLED, Cancelled::Quietly),
+            };
+            self.resolution.store(resolution);
+            Some((cancelled, slot.audience.take()))
+        });
+        let Some((cancelled, audience)) = cancelled else {
+            return false;
+        };
+        match cancelled {
+            Cancelled::BeforeStart(closure, receipt) => {
+                unwind::discard(closure);
+                receipt.inspect(Receipt::report_cancel);
+            }
+            // The interrupt is in the resolution, where only this task looks. So however late the runner is woken, no
+            // other task takes it for its own (G6).
+            Cancelled::Interrupting(runner) => runner.notify(),
+            Cancelled::Quietly => {}
+        }
+        if let Some(audience) = audience {
+            audience.tell();
+        }
+        true
+    }
+}
+
+impl<F: Send, T: Send> Interruptible for Cell<F, T> {
+    fn was_interrupted(&self) -> bool {
+        self.resolution
+            .read(|resolution| resolution == CANCELLED_AND_INTERRUPTED)
+    }
+}
+
+impl<F: Send, T: Send> Awaited for Cell<F, T> {
+    fn whereabouts(&self) -> Whereabouts {
+        self.slot.lock(|slot| match (&slot.stage, &slot.receipt) {
+            (Stage::Pending(_), Some(receipt)) => Whereabouts::Queued(receipt.clone()),
+            (Stage::Running(runner), _) => Whereabouts::RunningOn(runner.clone()),
+            _ => Whereabouts::Elsewhere,
+        })
+    }
+}
+
+impl<F: Send, T: Send> Status for Cell<F, T> {
+    fn resolution(&self) -> &Word {
+        &self.resolution
+    }
+
+    fn cancel(&self, may_interrupt: bool) -> bool {
+        sync::traced("cancel", || Cell::cancel(self, may_interrupt))
+    }
+
+    fn enlist(&self, thread: &Parker, is_waiting: bool) -> bool {
+        self.slot.lock(|slot| {
+            if !slot.is_resolved() {
+                let threads = &mut slot.audience().threads;
+                threads.retain(|other| other != thread);
+                threads.extend(is_waiting.then(|| thread.clone()));
+            }
+            slot.is_resolved()
         })
     }
 
-    /// Leaves `waker` to be woken, unless the cell has resolved. Says whether it has.
-    pub(super) fn resolved_or_wake(&self, waker: &Waker) -> bool {
-        if self.resolution.load() != UNRESOLVED {
-            return true;
-        }
-        // Cloning and dropping a waker are users' code, so both happen outside the lock.
-        let waker = Some(Opaque(waker.clone()));
+    fn set_waker(&self, waker: Option<Waker>) -> bool {
+        // Dropping a waker is users' code, so it happens outside the lock.
+        let waker = waker.map(Opaque);
         let (is_resolved, _unused) = self.slot.lock(|slot| match slot.is_resolved() {
             true => (true, waker),
             false => (false, mem::replace(&mut slot.audience().waker, waker)),
@@ -140,8 +193,22 @@ impl<T> Cell<T> {
         is_resolved
     }
 
-    /// Takes the result out of a resolved cell.
-    pub(super) fn collect(&self) -> Result<T, TaskError> {
+    fn keep_receipt(&self, receipt: Receipt) -> Option<Receipt> {
+        self.slot.lock(|slot| {
+            // A cancel that came before this had no queue to tell, or told the one that the task has left.
+            let is_cancelled = slot.is_resolved();
+            let receipt = slot.receipt.insert(receipt);
+            is_cancelled.then(|| receipt.clone())
+        })
+    }
+
+    fn receipt(&self) -> Option<Receipt> {
+        self.slot.lock(|slot| slot.receipt.clone())
+    }
+}
+
+impl<F: Send + 'static, T: Send + 'static> Outcome<T> for Cell<F, T> {
+    fn collect(&self) -> Result<T, TaskError> {
         let stage = self
             .slot
             .lock(|slot| match mem::replace(&mut slot.stage, Stage::Collected) {
@@ -156,59 +223,31 @@ impl<T> Cell<T> {
         }
     }
 
-    fn cancel(&self, may_interrupt: bool) -> bool {
-        let audience = self.slot.lock(|slot| {
-            if slot.is_resolved() {
-                return None;
-            }
-            self.resolution.store(CANCELLED);
-            // Cancel against the runner's next task (G6): the interrupt is sent under the lock, which the runner needs
-            // in order to finish, so it cannot land after the worker has cleared the flag.
-            if let Stage::Running(runner) = mem::replace(&mut slot.stage, Stage::Cancelled)
-                && may_interrupt
-            {
-                runner.interrupt();
-            }
-            Some(slot.audience.take())
-        });
-        let Some(audience) = audience else { return false };
-        if let Some(audience) = audience {
-            audience.tell(true);
-        }
-        true
-    }
-}
-
-impl<T: Send> Status for Cell<T> {
-    fn is_done(&self) -> bool {
-        self.resolution.read(|resolution| resolution != UNRESOLVED)
-    }
-
-    fn is_cancelled(&self) -> bool {
-        self.resolution.read(|resolution| resolution == CANCELLED)
-    }
-
-    fn cancel(&self, may_interrupt: bool) -> bool {
-        sync::traced("cancel", || Cell::cancel(self, may_interrupt))
+    fn into_status(self: Arc<Self>) -> Arc<dyn Status> {
+        self
     }
 }
 
 /// The task's end of a cell. Dropping it unresolved cancels the handle (D5).
-pub(crate) struct Promise<T>(Arc<Cell<T>>);
+pub(crate) struct Promise<F, T>(Arc<Cell<F, T>>);
 
-impl<T: Send> Promise<T> {
+impl<F: Send + 'static, T: Send + 'static> Promise<F, T> {
     #[inline]
-    pub(crate) fn new(listener: Option<Arc<dyn Listener>>) -> (Self, TaskHandle<T>) {
+    pub(crate) fn new(closure: F, listener: Option<Arc<dyn Listener>>) -> (Self, TaskHandle<T>) {
         let audience = listener.map(|listener| {
             Box::new(Audience {
                 listener: Some(Opaque(listener)),
                 ..Audience::default()
             })
         });
-        let stage = Stage::Pending;
+        let slot = Slot {
+            stage: Stage::Pending(closure),
+            receipt: None,
+            audience,
+        };
         let cell = Arc::new(Cell {
             resolution: Word::new("handle", UNRESOLVED),
-            slot: Mutex::new("handle", Slot { stage, audience }),
+            slot: Mutex::new("handle", slot),
         });
         (Self(cell.clone()), TaskHandle::new(cell))
     }
@@ -217,64 +256,58 @@ impl<T: Send> Promise<T> {
         &*self.0
     }
 
-    pub(crate) fn cancel_handle(&self) -> CancelHandle
-    where
-        T: 'static,
-    {
-        CancelHandle(self.0.clone())
-    }
-
-    /// Runs `closure` unless the handle is cancelled, and resolves the handle with what came of it.
+    /// Runs the closure unless the handle is cancelled, and resolves the handle with what came of it.
     #[inline]
-    pub(crate) fn run(self, closure: impl FnOnce() -> T) -> Ending {
-        if !self.start() {
+    pub(crate) fn run(self) -> Ending
+    where
+        F: FnOnce() -> T,
+    {
+        let Some(closure) = self.start() else {
             return Ending::Returned;
-        }
-        self.finish(unwind::catch(closure).map_err(TaskError::panicked))
+        };
+        let result = self.call(closure);
+        self.finish(result)
     }
 
     /// Like [`Promise::run`] for one firing of a periodic task, which resolves the handle only by panicking.
     ///
     /// # Errors
     /// How it ended, if it is not to run again.
-    pub(crate) fn run_and_reset(self, closure: impl FnOnce()) -> Result<Self, Ending> {
-        if !self.start() {
-            return Err(Ending::Returned);
-        }
-        if let Err(payload) = unwind::catch(closure) {
-            // The payload may be dropped here, and its destructor must not unwind into that of the task's closure.
-            unwind::contain(|| _ = self.finish(Err(TaskError::panicked(payload))));
+    pub(crate) fn run_and_reset(self) -> Result<Self, Ending>
+    where
+        F: FnMut(),
+    {
+        let mut closure = self.start().ok_or(Ending::Returned)?;
+        if let Err(panic) = self.call(&mut closure) {
+            // The payload may be dropped here, and its destructor must not unwind into that of the closure.
+            unwind::contain(|| _ = self.finish(Err(panic)));
             return Err(Ending::PanicCaught);
         }
-        match self.advance_unless_resolved(Stage::Pending) {
-            true => Ok(self),
-            false => Err(Ending::Returned),
-        }
-    }
-
-    #[inline]
-    fn start(&self) -> bool {
-        self.advance_unless_resolved(Stage::Running(Parker::current()))
-    }
-
-    #[inline]
-    fn advance_unless_resolved(&self, stage: Stage<T>) -> bool {
-        self.0.slot.lock(|slot| {
-            // Cancel against run: whichever takes the lock first decides.
-            let may_advance = !slot.is_resolved();
-            if may_advance {
-                slot.stage = stage;
+        let unwanted = self.0.slot.lock(|slot| {
+            if slot.is_resolved() {
+                return Some(Opaque(closure));
             }
-            may_advance
-        })
+            slot.stage = Stage::Pending(closure);
+            None
+        });
+        unwanted.map_or(Ok(self), |_| Err(Ending::Returned))
+    }
+
+    #[inline]
+    fn start(&self) -> Option<F> {
+        self.0.take_closure(Stage::Running(Parker::current()))
+    }
+
+    #[inline]
+    fn call<R>(&self, closure: impl FnOnce() -> R) -> Result<R, TaskError> {
+        scope::enclose(Some(self.0.clone()), || unwind::catch(closure)).map_err(TaskError::panicked)
     }
 
     #[inline]
     fn finish(self, result: Result<T, TaskError>) -> Ending {
-        let ending = if result.is_ok() {
-            Ending::Returned
-        } else {
-            Ending::PanicCaught
+        let (resolution, ending) = match result {
+            Ok(_) => (RETURNED, Ending::Returned),
+            Err(_) => (PANICKED, Ending::PanicCaught),
         };
         let stored = self.0.slot.lock(|slot| {
             // Cancel against completion: a handle resolves once, so the result of a cancelled task is dropped.
@@ -282,21 +315,31 @@ impl<T: Send> Promise<T> {
                 return Err(Opaque(result));
             }
             slot.stage = Stage::Finished(result);
-            self.0.resolution.store(FINISHED);
+            self.0.resolution.store(resolution);
             Ok(slot.audience.take())
         });
         if let Ok(Some(audience)) = stored {
-            audience.tell(false);
+            audience.tell();
         }
         ending
     }
 }
 
-impl<T> Drop for Promise<T> {
+impl<F, T> Drop for Promise<F, T> {
     #[inline]
     fn drop(&mut self) {
         if self.0.resolution.read(|resolution| resolution == UNRESOLVED) {
-            self.0.cancel(false);
+            // What the closure captured is gone before the handle resolves, which it does even if that panics.
+            let _cancel = CancelOnDrop(&self.0);
+            drop(self.0.take_closure(Stage::Abandoned));
         }
+    }
+}
+
+struct CancelOnDrop<'a, F, T>(&'a Cell<F, T>);
+
+impl<F, T> Drop for CancelOnDrop<'_, F, T> {
+    fn drop(&mut self) {
+        self.0.cancel(false);
     }
 }

@@ -1,13 +1,15 @@
 //! The caller's end of a submitted task.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use super::cell::{Cell, Status};
-use super::{SharedHandle, Task, TaskError};
+use super::employer::{Awaited, Whereabouts};
+use super::status::{Outcome, await_done};
+use super::{Receipt, SharedHandle, Status, TaskError, TaskState};
 use crate::interrupt::Interrupted;
 use crate::sync::Instant;
 
@@ -25,17 +27,23 @@ use crate::sync::Instant;
 /// ```
 #[doc(alias("Future", "FutureTask"))]
 pub struct TaskHandle<T> {
-    cell: Arc<Cell<T>>,
-    /// The pool that queued the task and the task's rank and sequence number there, which spares `remove` a search.
-    pub(crate) queued_at: Option<(std::num::NonZeroU64, u64, u64)>,
+    cell: Arc<dyn Outcome<T>>,
+    has_left_waker: bool,
 }
 
 impl<T> TaskHandle<T> {
-    pub(super) fn new(cell: Arc<Cell<T>>) -> Self {
-        Self { cell, queued_at: None }
+    pub(super) fn new(cell: Arc<dyn Outcome<T>>) -> Self {
+        let has_left_waker = false;
+        Self { cell, has_left_waker }
     }
 
     /// Waits for the task and gives its value.
+    ///
+    /// It returns just before the task's worker is free and has counted the task. So a pool with a synchronous queue may
+    /// still refuse the next task, and the counters may lag; [`await_idle`](crate::PoolHandle::await_idle) waits for that.
+    ///
+    /// A task may join others of its own pool. If all the workers come to wait for one another, one whose task is still
+    /// queued runs it here and now. That holds for every wait of this crate with no time limit, though not for `.await`.
     ///
     /// # Errors
     /// If the task panicked or was cancelled, or if this thread is interrupted first.
@@ -50,7 +58,7 @@ impl<T> TaskHandle<T> {
     /// # Errors
     /// If this thread is interrupted first.
     pub fn wait(&self) -> Result<(), Interrupted> {
-        self.cell.wait(Instant::NEVER).map(drop)
+        self.wait_until(Instant::NEVER).map(drop)
     }
 
     /// Waits at most `timeout`, and says whether the task is done. Running out of time does not cancel it.
@@ -62,26 +70,26 @@ impl<T> TaskHandle<T> {
     }
 
     pub(crate) fn wait_until(&self, deadline: Instant) -> Result<bool, Interrupted> {
-        self.cell.wait(deadline)
+        await_done(&self.cell, deadline)
     }
 
     pub(super) fn collect(&self) -> Result<T, TaskError> {
         self.cell.collect()
     }
 
-    pub(crate) fn belongs_to(&self, task: &Task) -> bool {
-        task.status()
-            .is_some_and(|status| std::ptr::addr_eq(status, &*self.cell))
+    pub(crate) fn receipt(&self) -> Option<Receipt> {
+        self.cell.receipt()
     }
 }
 
 impl<T: Send> TaskHandle<T> {
     /// Cancels the task, unless it is done or cancelled already, and says whether this call did.
     ///
-    /// A task that has not started never will. One that has runs on, interrupted if `may_interrupt`, and its result is
-    /// dropped. Either way the handle is done at once.
+    /// A task that has not started never will: this call drops its closure, and its place in the queue goes to the first
+    /// submitter that needs it. One that has started runs on, interrupted if `may_interrupt`, and its result is dropped.
+    /// Either way the handle is done at once.
     pub fn cancel(&self, may_interrupt: bool) -> bool {
-        Status::cancel(&*self.cell, may_interrupt)
+        self.cell.cancel(may_interrupt)
     }
 
     /// Whether the task has returned, panicked or been cancelled.
@@ -96,12 +104,17 @@ impl<T: Send> TaskHandle<T> {
         self.cell.is_cancelled()
     }
 
+    /// Whether the task is done, and how it ended.
+    pub fn state(&self) -> TaskState {
+        self.cell.state()
+    }
+
     /// A way to cancel the task from elsewhere, also while this handle is being joined.
     pub fn cancel_handle(&self) -> CancelHandle
     where
         T: 'static,
     {
-        CancelHandle(self.cell.clone())
+        CancelHandle(self.cell.clone().into_status())
     }
 
     /// Turns this into a handle that any number of threads can join.
@@ -114,10 +127,21 @@ impl<T: Send> TaskHandle<T> {
 impl<T> Future for TaskHandle<T> {
     type Output = Result<T, TaskError>;
 
-    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        match self.cell.resolved_or_wake(context.waker()) {
-            true => Poll::Ready(self.collect()),
-            false => Poll::Pending,
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        self.has_left_waker = !self.cell.is_done() && !self.cell.set_waker(Some(context.waker().clone()));
+        match self.has_left_waker {
+            true => Poll::Pending,
+            false => Poll::Ready(self.collect()),
+        }
+    }
+}
+
+impl<T> Drop for TaskHandle<T> {
+    #[inline]
+    fn drop(&mut self) {
+        // The task may be hours off, and a waker keeps its whole future alive.
+        if self.has_left_waker {
+            self.cell.set_waker(None);
         }
     }
 }
@@ -129,6 +153,8 @@ impl<T: Send> fmt::Debug for TaskHandle<T> {
 }
 
 /// Cancels a task without owning its result. See [`TaskHandle::cancel_handle`].
+///
+/// Two are equal if they are for the same task, so one can be the key under which to keep what a task was for.
 #[derive(Clone)]
 pub struct CancelHandle(pub(super) Arc<dyn Status>);
 
@@ -147,6 +173,33 @@ impl CancelHandle {
     pub fn is_cancelled(&self) -> bool {
         self.0.is_cancelled()
     }
+
+    /// See [`TaskHandle::state`].
+    pub fn state(&self) -> TaskState {
+        self.0.state()
+    }
+
+    pub(crate) fn whereabouts(&self) -> Whereabouts {
+        Awaited::whereabouts(&*self.0)
+    }
+
+    fn address(&self) -> *const () {
+        Arc::as_ptr(&self.0).cast()
+    }
+}
+
+impl PartialEq for CancelHandle {
+    fn eq(&self, other: &Self) -> bool {
+        self.address() == other.address()
+    }
+}
+
+impl Eq for CancelHandle {}
+
+impl Hash for CancelHandle {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.address().hash(hasher);
+    }
 }
 
 impl fmt::Debug for CancelHandle {
@@ -159,6 +212,7 @@ fn describe(name: &str, status: &dyn Status, f: &mut fmt::Formatter<'_>) -> fmt:
     f.debug_struct(name)
         .field("done", &status.is_done())
         .field("cancelled", &status.is_cancelled())
+        .field("state", &status.state())
         .finish()
 }
 

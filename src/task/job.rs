@@ -1,11 +1,14 @@
-//! What a [`Task`] holds, and how a value that runs once is called from behind `dyn` without `unsafe`.
+//! What a [`Task`] holds, and how a value that runs once is called from behind `dyn`.
 
 use std::any::Any;
 use std::sync::Arc;
 
-use super::{Promise, Status, Task};
+use super::{Promise, SpentBox, Status, Task};
 use crate::sync::Instant;
 use crate::unwind;
+
+/// In bytes. It bounds the memory that a queue holds in them.
+const LARGEST_SPENT_BOX: usize = 1024;
 
 /// How a task ended, short of unwinding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,8 +22,6 @@ pub(crate) enum Ending {
 #[derive(Clone, Copy, Debug, Hash)]
 pub(crate) struct Timing {
     pub(crate) due: Instant,
-    /// Orders equal deadlines.
-    pub(crate) sequence: u64,
     pub(crate) is_periodic: bool,
 }
 
@@ -58,20 +59,15 @@ impl<F: FnOnce() + Send + 'static> Body for Call<F> {
     }
 }
 
-/// The body of `submit`. The closure comes first so that what it captured is gone when a drop cancels the handle.
-pub(super) struct Submitted<F, T> {
-    pub(super) closure: F,
-    pub(super) promise: Promise<T>,
-}
-
-impl<F: FnOnce() -> T + Send + 'static, T: Send + 'static> Body for Submitted<F, T> {
+/// The body of `submit`.
+impl<F: FnOnce() -> T + Send + 'static, T: Send + 'static> Body for Promise<F, T> {
     #[inline]
     fn run(self) -> Ending {
-        self.promise.run(self.closure)
+        Promise::run(self)
     }
 
     fn status(&self) -> Option<&dyn Status> {
-        Some(self.promise.status())
+        Some(Promise::status(self))
     }
 }
 
@@ -125,6 +121,10 @@ pub(super) trait Job: Send {
     fn run_boxed(self: Box<Self>) -> Ending;
     fn body(&self) -> Option<&dyn Body>;
     fn labels_mut(&mut self) -> Option<&mut Labels>;
+
+    fn take_spent_box(&mut self) -> Option<SpentBox> {
+        None
+    }
 }
 
 impl<B: Body> Job for Option<B> {
@@ -164,5 +164,38 @@ impl<B: Body> Job for Tight<B> {
 
     fn labels_mut(&mut self) -> Option<&mut Labels> {
         self.0.labels_mut()
+    }
+}
+
+/// A body that is too large to be stored in place. smallbox's own heap would leak it if its destructor panicked.
+pub(super) struct Boxed<B>(Option<Box<Option<B>>>);
+
+impl<B> Boxed<B> {
+    #[inline(always)]
+    pub(super) fn new(body: B) -> Self {
+        Self(Some(Box::new(Some(body))))
+    }
+}
+
+impl<B: Body> Job for Boxed<B> {
+    fn run_in_place(&mut self) -> Option<Ending> {
+        self.0.as_mut()?.run_in_place()
+    }
+
+    fn run_boxed(mut self: Box<Self>) -> Ending {
+        self.run_in_place().unwrap_or(Ending::Returned)
+    }
+
+    fn body(&self) -> Option<&dyn Body> {
+        self.0.as_ref()?.body()
+    }
+
+    fn labels_mut(&mut self) -> Option<&mut Labels> {
+        self.0.as_mut()?.labels_mut()
+    }
+
+    fn take_spent_box(&mut self) -> Option<SpentBox> {
+        let _body = (self.0).take_if(|body| body.is_none() && size_of::<B>() <= LARGEST_SPENT_BOX)?;
+        Some(SpentBox { _body })
     }
 }

@@ -1,10 +1,14 @@
 //! Tasks, and handles to their results.
 
 mod cell;
+pub(crate) mod employer;
 mod error;
 mod handle;
 mod job;
+mod receipt;
 mod shared;
+mod status;
+mod submission;
 
 use std::any::Any;
 use std::fmt;
@@ -13,18 +17,22 @@ use std::sync::Arc;
 
 use smallbox::{SmallBox, smallbox};
 
-pub(crate) use cell::{Listener, Promise, Status};
+pub(crate) use cell::{Listener, Promise};
 pub use error::TaskError;
 pub use handle::{CancelHandle, TaskHandle};
 pub(crate) use job::{Body, Ending, Timing};
+pub use receipt::Ticket;
+pub(crate) use receipt::{Keeper, Receipt};
 pub use shared::SharedHandle;
+pub(crate) use status::Status;
+pub use status::TaskState;
+pub(crate) use submission::Submission;
 
 use crate::sync::Identity;
-use job::{Call, Job, Labelled, Labels, Submitted, Tight};
+use crate::wait::scope;
+use job::{Boxed, Call, Job, Labelled, Labels, Tight};
 
 type InlineSpace = [usize; 3];
-/// In bytes. It bounds the memory that a queue holds in them.
-const LARGEST_SPENT_BOX: usize = 1024;
 
 /// A closure on its way through an executor.
 ///
@@ -53,7 +61,7 @@ pub struct TaskId(Identity);
 
 /// The empty box of a task that has run. Dropping it runs none of the users' code.
 pub struct SpentBox {
-    _job: Box<dyn Job>,
+    _body: Box<dyn Send>,
 }
 
 impl Task {
@@ -75,17 +83,18 @@ impl Task {
         closure: impl FnOnce() -> T + Send + 'static,
         listener: Option<Arc<dyn Listener>>,
     ) -> (Self, TaskHandle<T>) {
-        let (promise, handle) = Promise::new(listener);
-        (Self::from_body(Submitted { closure, promise }), handle)
+        let (promise, handle) = Promise::new(closure, listener);
+        (Self::from_body(promise), handle)
     }
 
     #[inline(always)]
     pub(crate) fn from_body<B: Body>(body: B) -> Self {
-        let only_fits_bare =
-            size_of::<B>() <= size_of::<InlineSpace>() && size_of::<Option<B>>() > size_of::<InlineSpace>();
-        let job: SmallBox<dyn Job, InlineSpace> = match only_fits_bare {
-            true => smallbox!(Tight(body)),
-            false => smallbox!(Some(body)),
+        let job: SmallBox<dyn Job, InlineSpace> = if fits_in_place::<Option<B>>() {
+            smallbox!(Some(body))
+        } else if fits_in_place::<B>() {
+            smallbox!(Tight(body))
+        } else {
+            smallbox!(Boxed::new(body))
         };
         let id = TaskId(Identity::fresh());
         Self { job, id }
@@ -118,12 +127,12 @@ impl Task {
         self.status().is_some_and(Status::is_cancelled)
     }
 
-    /// Runs the task on this thread.
+    /// Runs the task on this thread. It sees the thread's [interrupt](crate::interrupt), but cannot take that away.
     ///
     /// # Panics
     /// If the closure does, unless the task has a handle: then the panic goes there.
     pub fn run(self) {
-        Self::run_from(&mut Some(self));
+        Submission::Plain.during(|| scope::enclose(None, || Self::run_from(&mut Some(self))));
     }
 
     /// Runs the task in `slot` without moving it, and leaves a spent one or none.
@@ -137,10 +146,7 @@ impl Task {
     /// Takes the box out of a task that has run, if it has one that is worth sending back to the producers.
     #[inline]
     pub(crate) fn take_spent_box(slot: &mut Option<Self>) -> Option<SpentBox> {
-        let is_worth_it = |job: &dyn Job| size_of_val(job) <= LARGEST_SPENT_BOX && job.body().is_none();
-        let task = slot.take_if(|task| task.job.is_heap() && is_worth_it(&*task.job))?;
-        let _job = SmallBox::into_box(task.job);
-        Some(SpentBox { _job })
+        slot.as_mut()?.job.take_spent_box()
     }
 
     #[inline]
@@ -174,6 +180,10 @@ impl Task {
         edit(&mut labels);
         Self::from_body(Labelled { task: self, labels })
     }
+}
+
+const fn fits_in_place<T>() -> bool {
+    size_of::<T>() <= size_of::<InlineSpace>() && align_of::<T>() <= align_of::<InlineSpace>()
 }
 
 impl fmt::Debug for Task {

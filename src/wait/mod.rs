@@ -3,7 +3,8 @@
 mod interrupted;
 mod list;
 mod parker;
+pub(crate) mod scope;
 
 pub use interrupted::Interrupted;
-pub(crate) use list::WaitList;
+pub(crate) use list::{Turn, WaitList};
 pub use parker::{Parker, Wake};

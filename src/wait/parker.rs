@@ -4,6 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use super::scope;
 use crate::sync::{self, Instant, Signal};
 
 const INTERRUPTED: u64 = 1;
@@ -47,6 +48,7 @@ impl Parker {
     /// Makes this the calling thread's parker while `body` runs.
     pub fn adopt<R>(&self, body: impl FnOnce() -> R) -> R {
         let previous = sync::with_signal_slot(|slot| slot.replace(self.0.clone()));
+        let _outer = scope::Outer::leave();
         let result = body();
         sync::with_signal_slot(|slot| *slot = previous.flatten());
         result
@@ -55,10 +57,16 @@ impl Parker {
     /// The one interruptible wait. Only the owner calls it. An interrupt wins over a token, and both over the deadline.
     #[track_caller]
     pub fn wait(&self, deadline: Instant) -> Wake {
+        if scope::has_interrupt() && self.clear_interrupt() {
+            return Wake::Interrupted;
+        }
         match self.0.take(INTERRUPTED | NOTIFIED, deadline) {
             0 => Wake::TimedOut,
             NOTIFIED => Wake::Notified,
-            _ => Wake::Interrupted,
+            _ => {
+                scope::take_interrupts(true);
+                Wake::Interrupted
+            }
         }
     }
 
@@ -88,16 +96,17 @@ impl Parker {
         self.0.raise(INTERRUPTED, BUSY);
     }
 
+    /// Whether the thread or its running task has an interrupt. Only the owner calls it.
     #[track_caller]
     pub(crate) fn is_interrupted(&self) -> bool {
-        self.0.read(|word| word & INTERRUPTED != 0)
+        scope::has_interrupt() || self.0.read(|word| word & INTERRUPTED != 0)
     }
 
-    /// Clears the interrupt flag and says whether it was set.
+    /// Like [`is_interrupted`](Self::is_interrupted), and clears what it finds.
     #[track_caller]
     pub(crate) fn clear_interrupt(&self) -> bool {
-        self.0
-            .update(|word| (word & INTERRUPTED != 0).then_some(word & !INTERRUPTED))
+        let clear = |word| (word & INTERRUPTED != 0).then_some(word & !INTERRUPTED);
+        scope::take_interrupts(self.0.update(clear))
     }
 
     /// Takes the worker's lock, and clears what was meant for the idle worker or for its previous task (G6).
@@ -112,6 +121,12 @@ impl Parker {
     #[track_caller]
     pub(crate) fn unlock_after_task(&self) {
         self.0.update(|word| Some((word & !BUSY) + ONE_COMPLETED));
+    }
+
+    /// Counts a task that ran inside another.
+    #[track_caller]
+    pub(crate) fn count_completed(&self) {
+        self.0.update(|word| Some(word + ONE_COMPLETED));
     }
 
     /// Whether a task is running, and how many have completed.

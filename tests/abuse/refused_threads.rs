@@ -70,19 +70,3 @@ fn a_pool_that_gets_fewer_threads_than_it_wants_runs_all_that_it_accepted() {
         });
     });
 }
-
-#[test]
-fn a_worker_that_its_factory_lets_go_runs_in_place_if_the_pool_cannot_start_it_either() {
-    alone(|| {
-        let (keep, kept) = std::sync::mpsc::channel();
-        let builder = sized(0, 1).keep_alive_time(Duration::ZERO).stack_size(STACK);
-        let builder = builder.thread_factory(move |worker| {
-            keep.send(worker).unwrap();
-            Ok(thread::spawn(nothing))
-        });
-        let pool = builder.start();
-        let accepted = pool.submit(this_thread).unwrap();
-        with_room_for(0, || drop(kept.recv()));
-        assert_eq!(accepted.join().unwrap(), this_thread());
-    });
-}

@@ -2,9 +2,9 @@
 
 use std::error::Error;
 use std::io;
-use std::sync::{OnceLock, mpsc};
+use std::sync::mpsc;
 
-use surepool::{Builder, Growth, PoolHandle, Queue, RejectReason, RejectionPolicy, WorkerThread};
+use surepool::{Builder, Growth, Queue, RejectReason, RejectionPolicy};
 
 use crate::support::*;
 
@@ -155,35 +155,18 @@ fn a_worker_that_ran_counts_even_if_its_factory_then_fails() {
 }
 
 #[test]
-fn a_worker_dropped_after_its_factory_succeeded_is_started_by_the_pool() {
-    let (keep, kept) = mpsc::channel::<WorkerThread>();
-    let builder = sized(1, 1).thread_factory(move |worker| {
-        keep.send(worker).unwrap();
-        Ok(thread::spawn(nothing))
+fn a_factory_runs_with_its_slot_reserved_and_can_submit_to_a_pool_that_has_a_worker() {
+    let ((pool, gate), log) = (busy(sized(2, 2)), Log::new());
+    let (own, inner) = (pool.handle(), log.task("inner"));
+    pool.set_thread_factory(move |worker| {
+        assert!(!own.prestart_core_thread() && own.pool_size() == 1);
+        own.execute(inner.clone()).unwrap();
+        worker.spawn()
     });
-    let pool = builder.start();
-    let accepted = pool.submit(|| 7).unwrap();
-    drop(kept.recv());
-    assert_eq!(accepted.join().unwrap(), 7);
-}
-
-#[test]
-fn a_factory_runs_with_its_slot_reserved_and_can_submit_to_its_pool() {
-    for starts_the_worker in [true, false] {
-        let (slot, log) = (Arc::new(OnceLock::<PoolHandle>::new()), Log::new());
-        let (for_factory, inner) = (slot.clone(), log.task("inner"));
-        let builder = sized(1, 1).thread_factory(move |worker| {
-            let pool = for_factory.get().unwrap();
-            assert!(!pool.prestart_core_thread() && pool.pool_size() == 0);
-            pool.execute(inner.clone()).unwrap();
-            starts_the_worker.then(|| worker.spawn()).ok_or(io::ErrorKind::Other)?
-        });
-        let pool = builder.start();
-        slot.set(pool.handle()).unwrap();
-        pool.execute(log.task("outer")).unwrap();
-        pool.close();
-        assert_eq!(log.entries(), ["outer", "inner"]);
-    }
+    pool.execute(log.task("outer")).unwrap();
+    eventually(|| log.count() == 2);
+    assert_eq!(log.entries(), ["outer", "inner"]);
+    gate.open();
 }
 
 #[test]

@@ -96,7 +96,7 @@ impl Pair {
             Order::Custom => number as i64 % 5,
         };
         let mut task = Some(numbered(number).with_priority(priority));
-        let ticket = self.real.offer(&mut task, min_capacity);
+        let ticket = self.real.offer(&mut task, min_capacity, 0);
         let has_room = self.model.len() < self.capacity.max(min_capacity);
         assert_eq!((ticket.is_some(), task.is_none()), (has_room, has_room));
         if let Some(ticket) = ticket {
@@ -107,6 +107,7 @@ impl Pair {
 
     fn take(&self, on_idle: impl Fn()) -> Option<usize> {
         let taker = Taker {
+            is_kept: false,
             number: 1,
             parker: Parker::current(),
         };
@@ -206,7 +207,7 @@ proptest! {
 fn a_hand_off_does_not_overtake_a_task_that_a_worker_is_waking_for() {
     let pair = Pair::new(Order::Fifo);
     let taken = pair.take(|| {
-        pair.real.offer(&mut Some(numbered(1)), 0).unwrap();
+        pair.real.offer(&mut Some(numbered(1)), 0, 0).unwrap();
         assert!(!pair.real.hand_off(&mut Some(numbered(2))));
     });
     assert_eq!(taken, Some(1));

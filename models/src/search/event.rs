@@ -7,7 +7,7 @@ use surepool::internals::monitor::{Name, Object, Site, Value};
 /// A thread of a scenario.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum ThreadName {
-    /// One of the scenario's own threads. Number 0 runs the scenario itself.
+    /// A thread that runs no worker. Number 0 runs the scenario itself.
     Caller(u64),
     /// The thread that was started for the worker with this number.
     Worker(u64),

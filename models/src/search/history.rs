@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::hash::mix;
+use super::hash::{digest, mix};
 
 pub(super) struct History {
     fingerprint: u64,
@@ -32,11 +32,15 @@ impl History {
     }
 
     pub(super) fn fingerprint(&self) -> u64 {
-        self.thread_locals.values().copied().fold(self.fingerprint, mix)
+        mix(self.fingerprint, digest(&self.thread_locals))
     }
 
-    pub(super) fn remember(&mut self, thread_local: &'static str, value: u64) {
-        self.thread_locals.insert(thread_local, value);
+    /// There is no value if it is as it was at the thread's start.
+    pub(super) fn remember(&mut self, thread_local: &'static str, value: Option<u64>) {
+        match value {
+            Some(value) => self.thread_locals.insert(thread_local, value),
+            None => self.thread_locals.remove(thread_local),
+        };
     }
 
     pub(super) fn function(&self) -> &'static str {

@@ -158,8 +158,9 @@ impl Monitor for Machine {
         });
     }
 
-    fn spawn_worker(&self, number: u64, body: Box<dyn FnOnce() + Send>) -> JoinHandle {
-        self.spawn(ThreadName::Worker(number), body)
+    fn spawn_thread(&self, worker: Option<u64>, body: Box<dyn FnOnce() + Send>) -> JoinHandle {
+        let name = worker.map_or_else(|| self.execution().next_caller(), ThreadName::Worker);
+        self.spawn(name, body)
     }
 
     fn join(&self, thread: JoinHandle, at: Site) {
@@ -179,8 +180,9 @@ impl Monitor for Machine {
         self.execution().me().history.add(digest_dyn(value));
     }
 
-    fn remember(&self, name: &'static str, value: &dyn Digest) {
-        self.execution().me().history.remember(name, digest_dyn(value));
+    fn remember(&self, name: &'static str, value: &dyn Digest, initial: &dyn Digest) {
+        let value = Some(digest_dyn(value)).filter(|value| *value != digest_dyn(initial));
+        self.execution().me().history.remember(name, value);
     }
 
     fn enter(&self, name: &'static str, at: Site) {

@@ -38,15 +38,8 @@ pub fn end_exploring() -> bool {
 pub fn spawn(body: impl FnOnce() + Send + 'static) {
     let machine = Machine::current();
     assert_eq!(this_thread(), ThreadName::Caller(0));
-    let is_caller = |name: &ThreadName| matches!(name, ThreadName::Caller(_));
-    let callers = machine
-        .execution()
-        .threads
-        .iter()
-        .map(|thread| thread.name)
-        .filter(is_caller)
-        .count();
-    machine.spawn(ThreadName::Caller(callers as u64), Box::new(body));
+    let name = machine.execution().next_caller();
+    machine.spawn(name, Box::new(body));
 }
 
 /// Waits until no other thread can move, and no timed wait may expire.

@@ -115,6 +115,11 @@ impl Execution {
         });
     }
 
+    pub(super) fn next_caller(&self) -> ThreadName {
+        let is_caller = |thread: &&Thread| matches!(thread.name, ThreadName::Caller(_));
+        ThreadName::Caller(self.threads.iter().filter(is_caller).count() as u64)
+    }
+
     pub(super) fn me(&mut self) -> &mut Thread {
         &mut self.threads[self.running]
     }

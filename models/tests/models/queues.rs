@@ -35,6 +35,7 @@ impl Alone {
         self.queue.offer(
             &mut Some(Task::new(|| {}).with_tag(number).with_priority(number as i32)),
             0,
+            0,
         )
     }
 
@@ -46,6 +47,7 @@ impl Alone {
     fn spawn_taker(&self, number: u64, count: usize, patience: Duration) -> Parker {
         let (this, parker) = (self.clone(), Parker::for_worker(number, false));
         let taker = Taker {
+            is_kept: false,
             number,
             parker: parker.clone(),
         };

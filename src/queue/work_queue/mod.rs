@@ -4,8 +4,11 @@
 //! back as well and moves a run of tasks across. They stay in the queue, where any worker can take the next, so no task
 //! waits behind a blocked one and the order is exact. The front is always locked first.
 
+mod removal;
+
 use std::collections::VecDeque;
 use std::ops::ControlFlow::{Break, Continue};
+use std::sync::Weak;
 use std::time::Duration;
 
 use crossbeam_utils::CachePadded;
@@ -15,10 +18,11 @@ use super::fifo::{SEGMENT_SLOTS, Segment, Spare};
 use super::idle_workers::IdleWorkers;
 use super::ranked::Place;
 use super::spent_boxes::SpentBoxes;
-use super::{Kind, Queue, Ticket};
+use super::{Kind, Queue};
 use crate::sync::{self, Instant, Mutex, Observable, Opaque, Word};
-use crate::task::{SpentBox, Task, TaskId};
+use crate::task::{Keeper, Receipt, SpentBox, Task, TaskId, Ticket};
 use crate::wait::{Parker, Wake};
+pub(crate) use removal::{OutOfTurn, Vacancy};
 
 /// A pool's queue.
 pub struct WorkQueue {
@@ -26,6 +30,10 @@ pub struct WorkQueue {
     back: CachePadded<Mutex<Back>>,
     /// Numbers the tasks of a ranked ordering.
     arrivals: CachePadded<Word>,
+    /// Non-zero once a queued task has been cancelled. Until then a refusal is final without another look.
+    has_had_cancel: Word,
+    /// Named in the receipts of tasks that have a handle.
+    keeper: Option<Weak<dyn Keeper>>,
     kind: Kind,
 }
 
@@ -51,6 +59,8 @@ struct Back {
     /// Tasks that have each claimed an idle worker. There are never more of them than idle workers. They are older than
     /// every queued task, and as good as taken: only workers can see them.
     handed_off: VecDeque<Task>,
+    /// Has the tickets of the cancelled tasks that are queued, among those of some that have left.
+    cancelled: VecDeque<Ticket>,
     spent: Opaque<SpentBoxes>,
 }
 
@@ -61,6 +71,8 @@ pub struct Taker {
     pub number: u64,
     /// The parker of the worker's thread.
     pub parker: Parker,
+    /// Its time has run out, and it stays only for tasks that are not yet due. Its patience then lasts as long as they do.
+    pub is_kept: bool,
 }
 
 /// What came of [`WorkQueue::take`].
@@ -78,7 +90,13 @@ pub enum Take {
 #[derive(Debug, Hash)]
 enum Look {
     Done(Take),
-    Sleep { alarm: Instant },
+    Sleep(Sleep),
+}
+
+#[derive(Debug, Hash)]
+struct Sleep {
+    alarm: Instant,
+    is_on_watch: bool,
 }
 
 impl WorkQueue {
@@ -91,14 +109,22 @@ impl WorkQueue {
             capacity,
             idle: IdleWorkers::default(),
             handed_off: VecDeque::new(),
+            cancelled: VecDeque::new(),
             spent: Opaque::default(),
         };
         Self {
             front: Mutex::new("queue front", Front::default()).into(),
             back: Mutex::new("queue back", back).into(),
             arrivals: Word::new("arrivals", 0).into(),
+            has_had_cancel: Word::new("has_had_cancel", 0),
+            keeper: None,
             kind,
         }
+    }
+
+    pub(crate) fn kept_by(self, keeper: Weak<dyn Keeper>) -> Self {
+        let keeper = Some(keeper);
+        Self { keeper, ..self }
     }
 
     #[inline]
@@ -106,23 +132,34 @@ impl WorkQueue {
         &self.kind
     }
 
-    /// Moves `task` in if there is room, counting the capacity as at least `min_capacity`.
+    /// Moves `task` in if there is room beyond `reserved` places, counting the capacity as at least `min_capacity`.
     #[inline]
-    pub fn offer(&self, task: &mut Option<Task>, min_capacity: usize) -> Option<Ticket> {
-        sync::traced("offer", || {
+    pub fn offer(&self, task: &mut Option<Task>, min_capacity: usize, reserved: usize) -> Option<Ticket> {
+        let (ticket, cancelled) = sync::traced("offer", || {
             let place = self.place_of(task);
+            let has_handle = task.as_ref()?.status().is_some();
+            let mut keeper = self.keeper.as_ref().filter(|_| has_handle).cloned();
             self.insert(|back| {
-                let has_room = back.at_front + back.backlog.len() < back.capacity.max(min_capacity);
-                has_room.then(|| back.backlog.push(task, place.as_ref()))?
+                if back.len() + reserved >= back.capacity.max(min_capacity) {
+                    return None;
+                }
+                let ticket = back.backlog.next_ticket(place.as_ref())?;
+                // Under the lock, so that nobody sees the task in the queue while its handle does not know of that.
+                let receipt = keeper.take().map(|keeper| Receipt { keeper, ticket });
+                let cancelled = receipt.and_then(|receipt| task.as_ref()?.status()?.keep_receipt(receipt));
+                back.backlog.push(task, place.as_ref());
+                Some((ticket, cancelled))
             })
-        })
+        })?;
+        cancelled.inspect(Receipt::report_cancel);
+        Some(ticket)
     }
 
     /// Moves `task` to an idle worker if one is unclaimed, and says whether it did.
     pub fn hand_off(&self, task: &mut Option<Task>) -> bool {
         sync::traced("hand_off", || {
             let claim = |back: &mut Back| {
-                let overtakes = back.at_front + back.backlog.len() > 0;
+                let overtakes = back.len() > 0;
                 let may_claim = !overtakes && back.handed_off.len() < back.idle.count();
                 may_claim.then(|| back.handed_off.extend(task.take()))
             };
@@ -173,22 +210,17 @@ impl WorkQueue {
 
     fn ranked_place_of(&self, slot: &mut Option<Task>) -> Option<Place> {
         let task = slot.as_ref()?;
-        let (rank, sequence, key) = match (&self.kind, task.timing()) {
-            (Kind::Delay, Some(timing)) => (timing.due.0, Some(timing.sequence), None),
-            (Kind::Delay, None) => (sync::now().0, None, None),
-            (Kind::Custom(key_of), _) => (0, None, Some(key_of(task))),
-            _ => (u64::from(i32::MAX.abs_diff(task.priority())), None, None),
+        let (rank, key) = match &self.kind {
+            Kind::Delay => (task.timing().map_or_else(sync::now, |timing| timing.due).0, None),
+            Kind::Custom(key_of) => (0, Some(key_of(task))),
+            _ => (u64::from(i32::MAX.abs_diff(task.priority())), None),
         };
         if let Some(key) = &key {
             *slot = slot.take().map(|task| task.keeping(key.clone()));
         }
-        let sequence = sequence.unwrap_or_else(|| self.next_sequence());
+        let sequence = self.arrivals.increment();
         let ticket = Ticket { rank, sequence };
         Some(Place { key, ticket })
-    }
-
-    pub(crate) fn next_sequence(&self) -> u64 {
-        self.arrivals.increment()
     }
 
     /// Moves the next task to `slot`, waiting for one at most `patience`. `on_idle` runs with no lock held, each time
@@ -214,7 +246,7 @@ impl WorkQueue {
             sleeper.inspect(Parker::notify);
             match look {
                 Look::Done(take) => take,
-                Look::Sleep { alarm } => self.sleep(taker, slot, alarm, Instant::after(patience()), &on_idle),
+                Look::Sleep(sleep) => self.sleep(taker, slot, sleep, Instant::after(patience()), &on_idle),
             }
         })
     }
@@ -232,58 +264,28 @@ impl WorkQueue {
         &self,
         taker: &Taker,
         slot: &mut Option<Task>,
-        alarm: Instant,
+        sleep: Sleep,
         deadline: Instant,
         on_idle: &dyn Fn(),
     ) -> Take {
-        sync::repeat("wait_for_task", (alarm, slot), |(alarm, slot)| {
-            on_idle();
-            let wake = match sync::hint::await_traffic(&self.back, || taker.parker.wait(alarm.min(deadline))) {
-                Wake::TimedOut if alarm < deadline => Wake::Notified,
-                wake => wake,
-            };
-            let (look, sleeper) = self.lock_both(|front, back| back.look(front, taker, slot, Some(wake)));
-            sleeper.inspect(Parker::notify);
-            match look {
-                Look::Done(take) => Break(take),
-                Look::Sleep { alarm } => Continue((alarm, slot)),
-            }
-        })
-    }
-
-    /// Takes back the task with this ticket, if it is still queued.
-    pub fn remove(&self, ticket: Ticket) -> Option<Task> {
-        sync::traced("remove", || {
-            self.lock_both(|front, back| {
-                front
-                    .oldest
-                    .remove(ticket.sequence)
-                    .or_else(|| back.backlog.remove(ticket))
-            })
-        })
-    }
-
-    /// Takes out the tasks for which `unwanted` holds, in the queue's order. It runs under the locks.
-    pub fn remove_where(&self, unwanted: impl Fn(&Task) -> bool) -> Vec<Task> {
-        sync::traced("remove_where", || {
-            self.lock_both(|front, back| {
-                let mut removed = Vec::new();
-                front.oldest.remove_where(&unwanted, &mut removed);
-                back.backlog.remove_where(&unwanted, &mut removed);
-                removed
-            })
-        })
-    }
-
-    /// Takes out the task that would run next, and says how many were queued with it.
-    pub fn evict(&self) -> Option<(Task, usize)> {
-        sync::traced("evict", || {
-            self.lock_both(|front, back| {
-                let len = front.oldest.len() + back.backlog.len();
-                let task = front.oldest.pop().or_else(|| back.backlog.pop(&mut front.oldest))?;
-                Some((task, len))
-            })
-        })
+        sync::repeat(
+            "wait_for_task",
+            (sleep, slot),
+            |(Sleep { alarm, is_on_watch }, slot)| {
+                on_idle();
+                let deadline = if is_on_watch { Instant::NEVER } else { deadline };
+                let wake = match sync::hint::await_traffic(&self.back, || taker.parker.wait(alarm.min(deadline))) {
+                    Wake::TimedOut if alarm < deadline => Wake::Notified,
+                    wake => wake,
+                };
+                let (look, sleeper) = self.lock_both(|front, back| back.look(front, taker, slot, Some(wake)));
+                sleeper.inspect(Parker::notify);
+                match look {
+                    Look::Done(take) => Break(take),
+                    Look::Sleep(sleep) => Continue((sleep, slot)),
+                }
+            },
+        )
     }
 
     /// How many tasks are queued.
@@ -296,6 +298,13 @@ impl WorkQueue {
     /// Whether no task is queued.
     pub fn is_empty(&self) -> bool {
         sync::traced("is_empty", || self.len() == 0)
+    }
+
+    /// Whether a ranked queue has tasks, and no idle worker to take them.
+    pub(crate) fn is_unwatched(&self) -> bool {
+        sync::traced("is_unwatched", || {
+            self.back.lock(|back| back.len() > 0 && back.idle.count() == 0)
+        })
     }
 
     /// How many tasks came in and were not removed: queued, handed off or taken.
@@ -337,6 +346,12 @@ impl Front {
 }
 
 impl Back {
+    /// No less than the number of tasks queued, and exact while both locks are held.
+    #[inline]
+    fn len(&self) -> usize {
+        self.at_front + self.backlog.len()
+    }
+
     /// A worker's look at the whole queue, on arrival or after a `wake`. Also picks the next worker to wake.
     fn look(
         &mut self,
@@ -361,8 +376,11 @@ impl Back {
         } else {
             self.spent.0.trim();
             front.spent.0.trim();
-            let alarm = self.idle.enter(taker.number, &taker.parker, self.backlog.next_due());
-            Look::Sleep { alarm }
+            self.cancelled = VecDeque::new();
+            let next_due = self.backlog.next_due();
+            let alarm = self.idle.enter(taker.number, &taker.parker, next_due);
+            let is_on_watch = taker.is_kept && next_due.is_some() && self.idle.put_on_watch(taker.number);
+            Look::Sleep(Sleep { alarm, is_on_watch })
         };
         self.at_front = front.oldest.len();
         front.is_streaming.0 = (1..SEGMENT_SLOTS - 1).contains(&self.at_front);
