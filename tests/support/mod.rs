@@ -5,6 +5,7 @@
 mod gate;
 mod pools;
 mod probes;
+mod sleeps;
 mod watchdog;
 
 pub use std::assert_matches;
@@ -17,6 +18,7 @@ pub use std::time::{Duration, Instant};
 pub use gate::Gate;
 pub use pools::*;
 pub use probes::*;
+pub use sleeps::*;
 pub use watchdog::{eventually, patience, stays, watch};
 
 /// For time limits that are meant to run out.

@@ -7,8 +7,8 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use surepool::{
-    Builder, JoinHandle, PoolHandle, Queue, RejectReason, Rejected, RejectionPolicy, ScheduledThreadPoolExecutor,
-    SchedulerBuilder, TaskHandle, ThreadPoolExecutor, WorkerThread, executors,
+    Builder, Growth, JoinHandle, PoolHandle, Queue, RejectReason, Rejected, RejectionPolicy,
+    ScheduledThreadPoolExecutor, SchedulerBuilder, TaskHandle, ThreadPoolExecutor, WorkerThread, executors,
 };
 
 use super::{Gate, HOUR, Log, eventually, patience, sleep_for_ever, watch};
@@ -49,6 +49,39 @@ pub fn fixed(threads: usize) -> ThreadPoolExecutor {
 
 pub fn scheduler(threads: usize) -> ScheduledThreadPoolExecutor {
     executors::scheduled_builder(threads).start()
+}
+
+/// A queue of each ordering, with room for `capacity` tasks.
+pub fn orderings(capacity: usize) -> [Queue; 3] {
+    [Queue::unbounded(), Queue::priority(), Queue::custom(|_| ())].map(|queue| queue.with_capacity(capacity))
+}
+
+/// `builder` with each of `queues`, under each growth.
+pub fn variants(builder: Builder, queues: impl IntoIterator<Item = Queue>) -> impl Iterator<Item = Builder> {
+    queues.into_iter().flat_map(move |queue| {
+        [Growth::QueueFirst, Growth::ThreadsFirst].map(|growth| builder.clone().queue(queue.clone()).growth(growth))
+    })
+}
+
+/// `builder` with every kind of queue that can fill, under each growth. All but the synchronous hold `capacity` tasks.
+pub fn fillable_variants(builder: Builder, capacity: usize) -> impl Iterator<Item = Builder> {
+    variants(builder, orderings(capacity).into_iter().chain([Queue::synchronous()]))
+}
+
+/// Takes every place in the queue of a pool whose workers are all held.
+#[track_caller]
+pub fn fill(pool: &PoolHandle) {
+    (pool.queue_len()..pool.queue_capacity()).for_each(|_| pool.execute(|| ()).unwrap());
+}
+
+/// Submits a task that is given its own pool.
+#[track_caller]
+pub fn inside<T: Send + 'static>(
+    pool: &PoolHandle,
+    task: impl FnOnce(&PoolHandle) -> T + Send + 'static,
+) -> TaskHandle<T> {
+    let own = pool.clone();
+    pool.submit(move || task(&own)).unwrap()
 }
 
 /// Holds `count` workers at a gate.
