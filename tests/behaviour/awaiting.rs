@@ -68,3 +68,18 @@ fn the_result_stands_if_the_waker_panics() {
     task.run();
     assert_eq!(handle.join().unwrap(), 1);
 }
+
+#[test]
+fn a_handle_that_is_polled_and_then_dropped_lets_go_of_its_waker() {
+    fn assert_lets_go(mut handle: impl Future + Unpin) {
+        let token = Arc::new(());
+        let held = token.clone();
+        assert!(poll(&mut handle, &waker(move || _ = held.clone())).is_pending());
+        assert_eq!(Arc::strong_count(&token), 2);
+        drop(handle);
+        assert_eq!(Arc::strong_count(&token), 1);
+    }
+    let (scheduler, (_task, handle)) = (scheduler(1), Task::with_handle(nothing));
+    assert_lets_go(handle);
+    assert_lets_go(scheduler.schedule(HOUR, nothing).unwrap());
+}

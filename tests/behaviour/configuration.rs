@@ -34,7 +34,26 @@ fn a_size_left_out_follows_the_other() {
     assert_eq!(sizes(&builder().core_pool_size(0).start()), (0, 1));
     assert_eq!(sizes(&builder().core_pool_size(900).start()), (900, 900));
     assert_eq!(sizes(&builder().maximum_pool_size(1).start()), (1, 1));
-    assert_eq!(sizes(&builder().maximum_pool_size(9000).start()), (cores(), 9000));
+}
+
+#[test]
+fn a_maximum_alone_is_the_core_size_too_if_the_queue_can_never_fill() {
+    let builder = ThreadPoolExecutor::builder().maximum_pool_size(64);
+    for queue in orderings(usize::MAX) {
+        assert_eq!(sizes(&builder.clone().queue(queue).start()), (64, 64));
+    }
+    let pool = builder.start();
+    let _gate = occupy(&pool, 64);
+    assert_eq!((pool.pool_size(), pool.queue_len()), (64, 0));
+}
+
+#[test]
+fn a_maximum_alone_leaves_the_core_size_if_the_queue_can_fill_or_the_maximum_is_no_limit() {
+    let builder = |maximum| ThreadPoolExecutor::builder().maximum_pool_size(maximum);
+    for queue in orderings(10).into_iter().chain([Queue::synchronous()]) {
+        assert_eq!(sizes(&builder(9000).queue(queue).start()), (cores(), 9000));
+    }
+    assert_eq!(builder(usize::MAX).start().core_pool_size(), cores());
 }
 
 #[test]

@@ -127,3 +127,16 @@ fn the_limit_covers_a_wait_for_room() {
         assert!(done.len() == 2 && done.iter().all(TaskHandle::is_cancelled));
     }
 }
+
+#[test]
+fn any_time_at_all_is_enough_to_submit_the_first_task() {
+    let (pool, _gate) = busy(sized(1, 1));
+    let instant = Duration::from_nanos(1);
+    pool.invoke_all_timeout([nothing], instant).unwrap();
+    assert_eq!(pool.queue_len(), 1);
+    pool.shutdown();
+    assert_matches!(
+        pool.invoke_all_timeout([nothing], instant),
+        Err(InvokeError::Rejected(_))
+    );
+}

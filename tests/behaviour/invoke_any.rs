@@ -121,3 +121,14 @@ fn an_interrupt_or_a_rejection_ends_it() {
         Err(InvokeError::Rejected(_))
     );
 }
+
+#[test]
+fn an_interrupt_wins_over_a_limit_of_zero_and_is_cleared() {
+    let (pool, _gate) = busy(sized(1, 1));
+    for tasks in [1, 3] {
+        interrupt::interrupt_self();
+        let outcome = pool.invoke_any_timeout(iter::repeat_n(nothing, tasks), Duration::ZERO);
+        assert_matches!(outcome, Err(InvokeError::Interrupted));
+        assert!(!interrupt::is_interrupted());
+    }
+}

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::iter;
 
-use surepool::{InvokeError, Queue, interrupt};
+use surepool::{InvokeError, Queue, RejectionPolicy, interrupt};
 
 use crate::support::*;
 
@@ -83,4 +83,72 @@ fn dropping_it_cancels_and_interrupts_the_window() {
     drop(results);
     pool.close();
     assert_eq!(sleepers.interrupted(), 1);
+}
+
+/// Asserts that a window wider than the pool and its queue loses no input.
+#[track_caller]
+fn assert_loses_nothing(policy: RejectionPolicy) {
+    for builder in fillable_variants(sized(2, 2).rejection_policy(policy), 4) {
+        let pool = builder.start();
+        for window in [6, 20] {
+            let results = Vec::from_iter(pool.map(0..500, window, |n| n).map_while(Result::ok));
+            assert!(
+                results.iter().copied().eq(0..500),
+                "{} came through {pool:?}",
+                results.len()
+            );
+        }
+    }
+}
+
+#[test]
+fn a_wide_window_loses_no_input_under_abort() {
+    assert_loses_nothing(RejectionPolicy::Abort);
+}
+
+#[test]
+fn a_wide_window_loses_no_input_under_discard() {
+    assert_loses_nothing(RejectionPolicy::Discard);
+}
+
+#[test]
+fn a_wide_window_loses_no_input_under_discard_oldest() {
+    assert_loses_nothing(RejectionPolicy::DiscardOldest);
+}
+
+#[test]
+fn a_wide_window_loses_no_input_under_a_custom_policy_that_refuses() {
+    assert_loses_nothing(RejectionPolicy::custom(|rejected, _| Err(rejected)));
+}
+
+#[test]
+fn an_interrupt_while_its_own_tasks_fill_the_queue_loses_nothing() {
+    for policy in [RejectionPolicy::Abort, RejectionPolicy::Block] {
+        let (pool, gate) = busy(sized(1, 1).queue(Queue::bounded(1)).rejection_policy(policy));
+        let mut results = pool.map(0..4, 3, |n| n);
+        interrupt::interrupt_self();
+        assert_matches!(results.next(), Some(Err(InvokeError::Interrupted)));
+        gate.open();
+        assert_eq!(Vec::from_iter(results.map(Result::unwrap)), [0, 1, 2, 3]);
+    }
+}
+
+#[test]
+fn an_interrupt_while_it_is_blocked_behind_other_tasks_loses_nothing() {
+    let (pool, gate, _) = saturated(RejectionPolicy::Block);
+    let mut results = pool.map(0..3, 2, |n| n);
+    interrupt::interrupt_self();
+    assert_matches!(results.next(), Some(Err(InvokeError::Interrupted)));
+    gate.open();
+    assert_eq!(Vec::from_iter(results.map(Result::unwrap)), [0, 1, 2]);
+}
+
+#[test]
+fn a_pool_that_other_tasks_have_filled_still_rejects_it() {
+    let (pool, _gate, _) = saturated(RejectionPolicy::Abort);
+    let results = Vec::from_iter(pool.map(0..2, 2, |n| n));
+    assert_matches!(
+        results[..],
+        [Err(InvokeError::Rejected(_)), Err(InvokeError::Rejected(_))]
+    );
 }

@@ -178,3 +178,17 @@ fn a_periodic_task_can_be_removed() {
     let handle = pool.schedule_at_fixed_rate(HOUR, HOUR, nothing).unwrap();
     assert!(pool.remove(&handle) && handle.is_cancelled());
 }
+
+#[test]
+fn delay_counts_the_period_from_the_start_of_a_run_that_waited_in_the_queue() {
+    let pool = executors::scheduled_builder(1).missed_ticks(MissedTicks::Delay).start();
+    let (gate, log) = (occupy(&pool, 1), Log::new());
+    let write = log.writer();
+    pool.schedule_at_fixed_rate(Duration::ZERO, MOMENT, move || write(Instant::now()))
+        .unwrap();
+    thread::sleep(3 * MOMENT);
+    let released = Instant::now();
+    gate.open();
+    eventually(|| log.count() >= 3);
+    assert!((0..).zip(log.entries()).all(|(n, at)| at >= released + n * MOMENT));
+}

@@ -108,3 +108,77 @@ fn a_users_own_executor_can_reject() {
     );
     assert_mentions(rejected, &["saturated"]);
 }
+
+/// An executor as a user would write one, with only the required call.
+struct Wrapper(PoolHandle);
+
+impl Executor for Wrapper {
+    fn execute_task(&self, task: Task) -> Result<(), Rejected> {
+        self.0.execute_task(task)
+    }
+}
+
+/// Submits a task that gives 7, in each way that there is.
+fn submit_in_every_way(scheduler: &ScheduledThreadPoolExecutor) -> [TaskHandle<i32>; 5] {
+    [
+        SchedulerHandle::submit(scheduler, || 7),
+        PoolHandle::submit(scheduler, || 7),
+        Executor::submit(scheduler, || 7),
+        Executor::submit(&(scheduler as &dyn Executor), || 7),
+        Wrapper(PoolHandle::clone(scheduler)).submit(|| 7),
+    ]
+    .map(Result::unwrap)
+}
+
+#[test]
+fn a_cancelled_task_leaves_a_schedulers_queue_at_once_however_it_was_submitted() {
+    let scheduler = scheduler(1);
+    let _gate = occupy(&scheduler, 1);
+    let left = submit_in_every_way(&scheduler).map(|handle| {
+        handle.cancel(false);
+        scheduler.queue_len()
+    });
+    assert_eq!(left, [4, 3, 2, 1, 0]);
+    CompletionService::new(&scheduler)
+        .submit(nothing)
+        .unwrap()
+        .cancel(false);
+    assert_eq!(scheduler.queue_len(), 0);
+}
+
+#[test]
+fn a_task_drained_from_a_scheduler_runs_however_it_was_submitted() {
+    let scheduler = scheduler(1);
+    let _gate = occupy(&scheduler, 1);
+    let handles = submit_in_every_way(&scheduler);
+    scheduler.shutdown_now().into_iter().for_each(Task::run);
+    assert_eq!(handles.map(|handle| handle.join().ok()), [Some(7); 5]);
+}
+
+#[test]
+fn a_wrapper_keeps_the_limit_of_invoke_all_while_it_waits_for_room() {
+    let (pool, _gate, _) = saturated(RejectionPolicy::Block);
+    let done = Wrapper(pool.handle()).invoke_all_timeout([nothing; 2], MOMENT).unwrap();
+    assert!(done.len() == 2 && done.iter().all(TaskHandle::is_cancelled));
+}
+
+#[test]
+fn a_wrapper_keeps_the_limit_of_invoke_any_while_it_waits_for_room() {
+    let (pool, _gate, _) = saturated(RejectionPolicy::Block);
+    let outcome = Wrapper(pool.handle()).invoke_any_timeout([nothing; 2], MOMENT);
+    assert_matches!(outcome, Err(InvokeError::TimedOut));
+}
+
+#[test]
+fn the_limit_of_a_batch_does_not_bind_what_its_tasks_submit() {
+    let (pool, gate, _) = saturated(RejectionPolicy::Block);
+    let (handle, log) = (pool.handle(), Log::new());
+    let write = log.writer();
+    let task = move || write(handle.execute(nothing).is_ok());
+    let caller = thread::spawn(|| DirectExecutor.invoke_all_timeout([task], MOMENT).unwrap());
+    eventually(|| pool.rejected_count() == 1);
+    (0..3).for_each(|_| stays(|| !caller.is_finished()));
+    gate.open();
+    caller.join().unwrap();
+    assert_eq!(log.entries(), [true]);
+}
