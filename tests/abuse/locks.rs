@@ -48,3 +48,35 @@ fn a_crowd_gets_through_short_long_and_panicking_sections() {
     });
     assert_eq!(total.lock(|total| *total), 16 * 2000);
 }
+
+#[test]
+fn a_loop_of_purges_over_a_long_queue_starves_no_submitter() {
+    let (pool, _gate) = busy(sized(1, 1));
+    let handles = Vec::from_iter((0..300_000).map(|_| pool.submit(nothing).unwrap()));
+    let (passes, is_over) = (AtomicUsize::new(0), AtomicBool::new(false));
+    let passes_during_a_call = |_| {
+        watch();
+        // So that the call finds the loop in full swing.
+        let earlier = passes.load(SeqCst);
+        eventually(|| passes.load(SeqCst) > earlier);
+        let before = passes.load(SeqCst);
+        pool.execute(nothing).unwrap();
+        passes.load(SeqCst) - before
+    };
+    let mut waits = thread::scope(|scope| {
+        scope.spawn(|| {
+            for handle in handles.iter().take_while(|_| !is_over.load(SeqCst)) {
+                handle.cancel(false);
+                pool.purge();
+                passes.fetch_add(1, SeqCst);
+            }
+        });
+        let waits = Vec::from_iter((0..20).map(passes_during_a_call));
+        is_over.store(true, SeqCst);
+        waits
+    });
+    waits.sort_unstable();
+    eprintln!("calls waited for {waits:?} passes");
+    // The two worst are left out: a thread that has lost its processor misses passes whatever the lock does.
+    assert!(waits[17] <= 4);
+}

@@ -10,11 +10,15 @@ mod idling;
 mod locks;
 mod memory;
 mod panic_abort;
+#[cfg(target_os = "linux")]
+mod pinned_threads;
 mod process;
 #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
 mod refused_threads;
+mod removal;
 mod scaling;
 mod soak;
 mod soak_ledger;
+mod thread_churn;
 mod traps;
 mod user_code;

@@ -1,10 +1,11 @@
 //! What the pool holds on the heap, and that it gives it back.
 
 use std::hint::black_box;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use surepool::{CompletionService, Queue, RejectionPolicy, Task};
 
-use crate::process::{alone, heap};
+use crate::process::{alone_with_steady_heap, heap};
 use crate::support::*;
 
 /// Room for the few buffers that a pool keeps for reuse.
@@ -25,7 +26,7 @@ fn assert_leaves_nothing(rounds: usize, slack: usize, mut round: impl FnMut()) {
 #[test]
 fn a_queued_task_of_24_bytes_takes_at_most_48_and_a_drained_million_are_returned() {
     const TASKS: usize = 1_000_000;
-    alone(|| {
+    alone_with_steady_heap(|| {
         let (pool, gate) = busy(sized(1, 1));
         let before = heap();
         for n in 0..TASKS as u64 {
@@ -45,7 +46,7 @@ fn a_queued_task_of_24_bytes_takes_at_most_48_and_a_drained_million_are_returned
 
 #[test]
 fn a_backlog_is_returned_in_every_ordering_whether_it_is_run_or_purged() {
-    alone(|| {
+    alone_with_steady_heap(|| {
         for queue in [Queue::unbounded(), Queue::priority(), Queue::custom(|_| ())] {
             for purges in [false, true] {
                 let (pool, gate) = busy(sized(1, 1).queue(queue.clone()));
@@ -65,7 +66,7 @@ fn a_backlog_is_returned_in_every_ordering_whether_it_is_run_or_purged() {
 
 #[test]
 fn the_boxes_of_large_closures_do_not_pile_up_while_a_backlog_drains_nor_stay_after() {
-    alone(|| {
+    alone_with_steady_heap(|| {
         let (pool, gate) = busy(sized(1, 1));
         let (before, last, captured) = (heap(), Gate::closed(), Arc::new([0_u8; 8]));
         for _ in 0..20_000 {
@@ -84,7 +85,7 @@ fn the_boxes_of_large_closures_do_not_pile_up_while_a_backlog_drains_nor_stay_af
 
 #[test]
 fn a_huge_bound_allocates_nothing_up_front() {
-    alone(|| {
+    alone_with_steady_heap(|| {
         let before = heap();
         for capacity in [1 << 30, usize::MAX - 1, usize::MAX] {
             let (pool, _gate) = busy(sized(1, usize::MAX).queue(Queue::bounded(capacity)));
@@ -96,7 +97,7 @@ fn a_huge_bound_allocates_nothing_up_front() {
 
 #[test]
 fn waits_that_time_out_leave_nothing_behind() {
-    alone(|| {
+    alone_with_steady_heap(|| {
         let instant = Duration::from_nanos(1);
         let (pool, _gate, queued) = saturated(RejectionPolicy::BlockFor(instant));
         assert_leaves_nothing(2000, 1024, || {
@@ -112,7 +113,7 @@ fn waits_that_time_out_leave_nothing_behind() {
 
 #[test]
 fn tasks_removed_or_evicted_behind_a_stuck_worker_leave_nothing_behind() {
-    alone(|| {
+    alone_with_steady_heap(|| {
         let (pool, _gate) = busy(sized(1, 1));
         pool.execute(nothing).unwrap();
         assert_leaves_nothing(10_000, 2 * SLACK, || {
@@ -126,7 +127,7 @@ fn tasks_removed_or_evicted_behind_a_stuck_worker_leave_nothing_behind() {
 
 #[test]
 fn cancelled_timers_and_collected_results_leave_nothing_behind() {
-    alone(|| {
+    alone_with_steady_heap(|| {
         let pool = scheduler(1);
         assert_leaves_nothing(2000, 2048, || {
             assert!(pool.schedule(HOUR, nothing).unwrap().cancel(false))
@@ -141,11 +142,12 @@ fn cancelled_timers_and_collected_results_leave_nothing_behind() {
 
 #[test]
 fn threads_that_come_and_go_or_never_start_leave_nothing_behind() {
-    alone(|| {
+    alone_with_steady_heap(|| {
         let factory = Factory::default();
         let builder = sized(0, 1).keep_alive_time(Duration::ZERO);
         let pool = builder.thread_factory(factory.function()).start();
-        assert_leaves_nothing(400, 2048, || {
+        // Ended threads are joined in batches, so a few handles may be left.
+        assert_leaves_nothing(400, 4096, || {
             pool.submit(nothing).unwrap().join().unwrap();
             eventually(|| pool.pool_size() == 0);
         });
@@ -156,7 +158,7 @@ fn threads_that_come_and_go_or_never_start_leave_nothing_behind() {
 
 #[test]
 fn pools_that_are_dropped_with_work_pending_leave_nothing_behind() {
-    alone(|| {
+    alone_with_steady_heap(|| {
         assert_leaves_nothing(200, 1024, || {
             let (pool, timers) = (fixed(2), scheduler(1));
             let (own, own_timers) = (pool.handle(), timers.handle());
@@ -170,15 +172,50 @@ fn pools_that_are_dropped_with_work_pending_leave_nothing_behind() {
 
 #[test]
 fn threads_that_die_while_a_shutdown_drains_the_queue_do_not_pile_up() {
-    alone(|| {
+    alone_with_steady_heap(|| {
         let (pool, gate) = busy(sized(1, 1));
         let (before, last) = (heap(), Gate::closed());
-        (0..1000).for_each(|_| pool.execute(|| std::panic::resume_unwind(Box::new(()))).unwrap());
+        (0..1000).for_each(|_| pool.execute(|| resume_unwind(Box::new(()))).unwrap());
         pool.execute(last.task()).unwrap();
         pool.shutdown();
         gate.open();
         last.await_arrivals(1);
         // A thread that is not joined keeps its stack as well as its handle. The queue may keep its segments.
         eventually(|| heap() <= before + 4 * SLACK);
+    });
+}
+
+#[test]
+fn threads_that_die_in_a_running_pool_leave_nothing_behind() {
+    alone_with_steady_heap(|| {
+        let pool = fixed(2);
+        assert_leaves_nothing(1000, SLACK, || {
+            pool.execute(|| resume_unwind(Box::new(()))).unwrap();
+            settle(&pool);
+        });
+    });
+}
+
+#[test]
+fn a_large_closure_whose_destructor_panics_leaves_nothing_behind() {
+    fn closure() -> impl FnOnce() + Send {
+        holding(([0_u8; 4096], on_drop(|| resume_unwind(Box::new(())))))
+    }
+    let ends: [fn(); 4] = [
+        || drop(Task::new(closure())),
+        || drop(Task::new(closure()).with_priority(1)),
+        || drop(Task::with_handle(closure())),
+        || Task::new(closure()).run(),
+    ];
+    alone_with_steady_heap(|| {
+        for end in ends {
+            assert_leaves_nothing(100, 1024, || drop(catch_unwind(end)));
+        }
+        let (pool, _gate) = busy(sized(1, 1));
+        assert_leaves_nothing(100, 2 * SLACK, || {
+            let handle = pool.submit(closure()).unwrap();
+            drop(catch_unwind(AssertUnwindSafe(|| handle.cancel(false))));
+            pool.purge();
+        });
     });
 }

@@ -2,6 +2,9 @@
 
 use std::alloc::System;
 use std::process::Command;
+use std::sync::Barrier;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 use std::{env, fs, thread};
 
 use cap::Cap;
@@ -19,6 +22,43 @@ pub fn heap() -> usize {
 /// How many threads the process has, on systems that list them.
 pub fn threads() -> Option<usize> {
     fs::read_dir("/proc/self/task").ok().map(Iterator::count)
+}
+
+/// The most threads seen alive while `body` runs, looking every millisecond. 0 on systems that do not list them.
+pub fn peak_of_threads(body: impl FnOnce()) -> usize {
+    let (running, end) = mpsc::channel::<()>();
+    let sampler = thread::spawn(move || {
+        let mut peak = threads();
+        while end.recv_timeout(Duration::from_millis(1)) == Err(RecvTimeoutError::Timeout) {
+            peak = peak.max(threads());
+        }
+        peak.unwrap_or(0)
+    });
+    body();
+    drop(running);
+    sampler.join().unwrap()
+}
+
+/// More threads than a test of the heap has alive at once.
+pub const MOST_THREADS: usize = 128;
+
+/// Like [`alone`], for a test that compares the heap before and after.
+///
+/// parking_lot has one table for the whole process, which grows with the peak of threads that have waited for a lock
+/// and is never freed. It is grown here for [`MOST_THREADS`], so that the comparison need not allow for it.
+pub fn alone_with_steady_heap(body: impl FnOnce()) {
+    alone(|| {
+        let (lock, all_have_waited) = (parking_lot::Mutex::new(()), Barrier::new(MOST_THREADS));
+        let wait = || {
+            parking_lot::Condvar::new().wait_for(&mut lock.lock(), Duration::from_micros(1));
+            all_have_waited.wait();
+        };
+        thread::scope(|scope| {
+            let waiters = [(); MOST_THREADS].map(|()| scope.spawn(wait));
+            waiters.into_iter().for_each(|waiter| waiter.join().unwrap());
+        });
+        body();
+    });
 }
 
 /// Runs the calling test again in a process of its own, and there runs `body`.
