@@ -55,7 +55,6 @@ fn a_loop_of_purges_over_a_long_queue_starves_no_submitter() {
     let handles = Vec::from_iter((0..300_000).map(|_| pool.submit(nothing).unwrap()));
     let (passes, is_over) = (AtomicUsize::new(0), AtomicBool::new(false));
     let passes_during_a_call = |_| {
-        watch();
         // So that the call finds the loop in full swing.
         let earlier = passes.load(SeqCst);
         eventually(|| passes.load(SeqCst) > earlier);
@@ -71,12 +70,14 @@ fn a_loop_of_purges_over_a_long_queue_starves_no_submitter() {
                 passes.fetch_add(1, SeqCst);
             }
         });
-        let waits = Vec::from_iter((0..20).map(passes_during_a_call));
+        // A crowd, since a lock may serve one waiter well and leave the others behind.
+        let submitters = [(); 16].map(|()| scope.spawn(move || Vec::from_iter((0..5).map(passes_during_a_call))));
+        let waits = submitters.map(|submitter| submitter.join());
         is_over.store(true, SeqCst);
-        waits
+        Vec::from_iter(waits.into_iter().flat_map(Result::unwrap))
     });
     waits.sort_unstable();
     eprintln!("calls waited for {waits:?} passes");
-    // The two worst are left out: a thread that has lost its processor misses passes whatever the lock does.
-    assert!(waits[17] <= 4);
+    // The worst tenth is left out: a thread that has lost its processor misses passes whatever the lock does.
+    assert!(waits[waits.len() * 9 / 10] <= 3);
 }
