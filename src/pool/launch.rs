@@ -28,7 +28,7 @@ pub(super) type ThreadFactory = dyn Fn(WorkerThread) -> io::Result<JoinHandle> +
 ///
 /// So the call that needs the thread waits until the worker runs or is dropped, and the set-up must wait neither for
 /// that call nor for the pool's other threads. The factory and the set-up may submit tasks, but these never wait for
-/// room, and get [`SpawnFailed`](crate::RejectReason::SpawnFailed) if the pool has no other thread to run them.
+/// room, and are rejected if the pool has no other thread to run them.
 ///
 /// ```
 /// use surepool::ThreadPoolExecutor;

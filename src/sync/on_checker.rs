@@ -31,6 +31,9 @@ use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 use std::{fmt, io};
 
+// Only the std back end locks with it, and which that is depends on a feature, which a manifest cannot test.
+use parking_lot as _;
+
 use super::{Instant, Observable};
 pub use checker::BACK_END;
 use checker::thread;

@@ -12,6 +12,7 @@ use super::status::{Outcome, await_done};
 use super::{Receipt, SharedHandle, Status, TaskError, TaskState};
 use crate::interrupt::Interrupted;
 use crate::sync::Instant;
+use crate::unwind;
 
 /// The result of a task, to be joined or awaited. Dropping the handle leaves the task running.
 ///
@@ -141,7 +142,7 @@ impl<T> Drop for TaskHandle<T> {
     fn drop(&mut self) {
         // The task may be hours off, and a waker keeps its whole future alive.
         if self.has_left_waker {
-            self.cell.set_waker(None);
+            unwind::contain(|| _ = self.cell.set_waker(None));
         }
     }
 }

@@ -156,10 +156,12 @@ fn a_waker_that_is_woken_or_dropped() {
     for cancels in [false, true] {
         check(IsContained, |trap| {
             let pool = trap.pool(one_place());
-            let _gate = occupy(&pool, 1);
+            let gate = occupy(&pool, 1);
             let mut handle = pool.submit(nothing).unwrap();
             poll(&mut handle, waker(trap.on_call()));
             assert!(!cancels || handle.cancel(false));
+            gate.open();
+            handle.wait().unwrap();
         });
     }
     for (expected, is_replaced) in [(IsContained, false), (ReachesTheCaller, true)] {

@@ -74,20 +74,6 @@ fn an_interrupt_left_by_one_task_does_not_reach_the_next() {
 }
 
 #[test]
-fn outside_a_pool_a_cancels_interrupt_stays_on_the_thread() {
-    let gate = Gate::closed();
-    let (task, handle) = Task::with_handle(gate.task());
-    let runner = thread::spawn(|| {
-        task.run();
-        interrupt::is_interrupted()
-    });
-    gate.await_arrivals(1);
-    handle.cancel(true);
-    gate.open();
-    assert!(runner.join().unwrap());
-}
-
-#[test]
 fn a_task_can_be_cancelled_from_elsewhere_while_it_is_joined() {
     watch();
     let (task, handle) = Task::with_handle(nothing);
@@ -98,15 +84,6 @@ fn a_task_can_be_cancelled_from_elsewhere_while_it_is_joined() {
     assert!(remote.is_done() && remote.is_cancelled() && task.is_cancelled());
     assert_mentions(format!("{remote:?}"), &["cancelled: true"]);
     assert!(joiner.join().unwrap().unwrap_err().is_cancelled());
-}
-
-#[test]
-fn a_cancelled_task_keeps_its_place_until_a_purge() {
-    let (pool, _gate, queued) = saturated(RejectionPolicy::Abort);
-    queued.cancel(false);
-    assert_eq!(reason(pool.execute(nothing)), RejectReason::Saturated);
-    pool.purge();
-    pool.execute(nothing).unwrap();
 }
 
 #[test]

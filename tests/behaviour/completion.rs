@@ -85,3 +85,16 @@ fn dropping_the_service_leaves_its_tasks_to_run() {
     let task = CompletionService::new(&pool).submit(nothing).unwrap();
     assert!(!task.is_cancelled());
 }
+
+#[test]
+fn a_result_can_be_matched_to_its_task() {
+    let pool = fixed(2);
+    let mut service = CompletionService::new(&pool);
+    let submit = |number| (service.submit(move || 2 * number).unwrap(), number);
+    let mut inputs = std::collections::HashMap::<_, _>::from_iter((0..20).map(submit));
+    while let Some(done) = service.poll_timeout(HOUR).unwrap() {
+        let input = inputs.remove(&done.cancel_handle()).unwrap();
+        assert_eq!(done.join().unwrap(), 2 * input);
+    }
+    assert!(inputs.is_empty());
+}

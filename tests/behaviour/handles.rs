@@ -174,3 +174,20 @@ fn when_the_result_and_an_interrupt_arrive_together_the_result_wins_and_the_flag
     pool.close();
     assert!(log.entries().iter().all(|entry| entry.0), "{:?}", log.entries());
 }
+
+#[test]
+fn the_state_tells_how_a_task_ended_without_taking_its_result() {
+    use surepool::TaskState::{Cancelled, Failed, Running, Success};
+    let (pool, gate) = busy(sized(1, 1));
+    let handles = [nothing as fn(), fail, nothing].map(|task| pool.submit(task).unwrap());
+    assert_eq!(handles.each_ref().map(|handle| handle.state()), [Running; 3]);
+    handles[2].cancel(true);
+    gate.open();
+    settle(&pool);
+    assert_eq!(
+        handles.each_ref().map(|handle| handle.state()),
+        [Success, Failed, Cancelled]
+    );
+    assert_eq!(handles[1].cancel_handle().state(), Failed);
+    assert_mentions(format!("{:?}", handles[1]), &["Failed"]);
+}

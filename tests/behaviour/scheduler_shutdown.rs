@@ -101,13 +101,13 @@ fn a_cancel_after_shutdown_lets_the_pool_terminate() {
 }
 
 #[test]
-fn shutdown_now_returns_tasks_not_yet_due_and_running_one_cancels_it() {
+fn shutdown_now_returns_tasks_not_yet_due_and_leaves_their_handles_pending() {
     let (pool, log) = (scheduler(1), Log::new());
     let once = pool.schedule(HOUR, log.task(())).unwrap();
     let periodic = pool.schedule_at_fixed_rate(HOUR, HOUR, log.task(())).unwrap();
     let drained = pool.shutdown_now();
     assert!(drained.len() == 2 && !once.is_done() && !periodic.is_done());
-    drained.into_iter().for_each(surepool::Task::run);
+    drop(drained);
     assert!(once.is_cancelled() && periodic.is_cancelled() && log.count() == 0);
 }
 

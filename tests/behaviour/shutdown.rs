@@ -119,10 +119,12 @@ fn a_first_task_whose_thread_has_not_begun_is_not_returned_and_runs_interrupted(
         })
     });
     let pool = builder.start();
-    let task = pool.submit(interrupt::is_interrupted).unwrap();
+    let own = pool.handle();
+    let submitter = thread::spawn(move || own.submit(interrupt::is_interrupted).unwrap());
+    gate.await_arrivals(1);
     assert!(pool.shutdown_now().is_empty());
     gate.open();
-    assert!(task.join().unwrap());
+    assert!(submitter.join().unwrap().join().unwrap());
 }
 
 #[test]

@@ -134,13 +134,17 @@ fn assert_submission_during_launch_fails(place: fn(Builder, Arc<dyn Fn() + Send 
             let pool = place(builder, Arc::new(submit)).start();
             slot.set(pool.handle()).unwrap();
             assert_eq!(pool.submit(|| 7).unwrap().join().unwrap(), 7);
-            assert_eq!(log.entries(), [Err(RejectReason::SpawnFailed)], "{pool:?}");
+            let reason = match pool.queue_capacity() {
+                0 => RejectReason::Saturated,
+                _ => RejectReason::SpawnFailed,
+            };
+            assert_eq!(log.entries(), [Err(reason)], "{pool:?}");
         }
     }
 }
 
 #[test]
-fn a_submission_from_the_factory_of_the_first_worker_is_a_failed_spawn() {
+fn a_submission_from_the_factory_of_the_first_worker_is_refused() {
     assert_submission_during_launch_fails(|builder, submit| {
         builder.thread_factory(move |worker| {
             submit();
@@ -150,7 +154,7 @@ fn a_submission_from_the_factory_of_the_first_worker_is_a_failed_spawn() {
 }
 
 #[test]
-fn a_submission_from_the_set_up_of_the_first_worker_is_a_failed_spawn() {
+fn a_submission_from_the_set_up_of_the_first_worker_is_refused() {
     assert_submission_during_launch_fails(|builder, submit| builder.thread_factory(setting_up(move || submit())));
 }
 

@@ -21,6 +21,8 @@ pub struct Model {
     pub running: BTreeSet<usize>,
     pub started: BTreeSet<usize>,
     pub cancelled: BTreeSet<usize>,
+    /// The order in which cancelled tasks give up their places.
+    cancels: Vec<usize>,
     pub completed: u64,
     pub rejected: u64,
     pub panicked: u64,
@@ -40,6 +42,7 @@ impl Model {
             running: BTreeSet::new(),
             started: BTreeSet::new(),
             cancelled: BTreeSet::new(),
+            cancels: Vec::new(),
             completed: 0,
             rejected: 0,
             panicked: 0,
@@ -57,10 +60,16 @@ impl Model {
             }
         } else if self.add_worker(self.maximum) {
             self.start(task.1);
+        } else if self.displace_cancelled() {
+            return self.execute(task);
         } else {
             return self.reject(task, RejectReason::Saturated);
         }
         Ok(())
+    }
+
+    fn displace_cancelled(&mut self) -> bool {
+        self.cancels.clone().into_iter().any(|task| self.remove(task))
     }
 
     fn reject(&mut self, task: Queued, reason: RejectReason) -> Result<(), RejectReason> {
@@ -105,6 +114,7 @@ impl Model {
 
     pub fn cancel(&mut self, task: usize) -> bool {
         let is_unfinished = self.running.contains(&task) || self.queue.iter().any(|queued| queued.1 == task);
+        self.cancels.push(task);
         is_unfinished && self.cancelled.insert(task)
     }
 

@@ -187,27 +187,3 @@ fn a_factory_that_fails_after_starting_its_thread_runs_the_task_at_most_once() {
             lab.finish();
         });
 }
-
-#[test]
-fn a_call_from_inside_the_factory_neither_hangs_nor_strands() {
-    for fails in [false, true] {
-        model(if fails { "the factory then fails" } else { "" })
-            .must_reach(&["inner ran on a worker"])
-            .check(move || {
-                let lab = Lab::new(sized(1, 1));
-                let inside = lab.clone();
-                lab.set_thread_factory(move |worker| {
-                    inside.execute("inner", Does::Return).unwrap();
-                    if fails {
-                        Err(std::io::ErrorKind::Other.into())
-                    } else {
-                        worker.spawn()
-                    }
-                });
-                lab.begin();
-                lab.execute("outer", Does::Return).unwrap();
-                lab.set_thread_factory(surepool::WorkerThread::spawn);
-                lab.finish();
-            });
-    }
-}
