@@ -54,7 +54,7 @@ macro "each_step" : tactic => `(tactic|
    all_goals (rename_i h; revert h)
    all_goals first
      | fun_cases tryTerminate | fun_cases beginCall | fun_cases claim | fun_cases execute
-     | (rename Ensurer => who; cases who <;> fun_cases ensureWorker)
+     | (fun_cases ensureWorker <;> try (rename Ensurer => who; cases who))
      | fun_cases addWorker <;> try fun_cases afterAddWorker
      | fun_cases runWorker | fun_cases wakeByInterrupt | fun_cases getTask
      | fun_cases replaceIfNeeded | fun_cases controlPool

@@ -15,7 +15,7 @@ def Op.choice : Op → Choice
   | .ignoreLimits => .shun
   | .timeOut => .expire
   | .clear => .clear
-  | .take n | .confirm (some n) => .pick n
+  | .take n | .own (some n) => .pick n
   | .takeOut xs => .unwanted xs
   | _ => .go
 

@@ -36,7 +36,7 @@ def parseOp : String → List Nat → Option Op
   | "register", [added] => some (.register (added == 1))
   | "settle", [started] => some (.settle (started == 1))
   | "claim", first => some (.claim first.head?)
-  | "confirm", own => some (.confirm own.head?)
+  | "own", own => some (.own own.head?)
   | "deregister", [] => some .deregister
   | "list", [length] => some (.list length)
   | "run", [x] => some (.run x)
@@ -54,6 +54,7 @@ def parseOp : String → List Nat → Option Op
   | _, _ => none
 
 def parseLock : String → Option Lock
+  | "stalls" => some .stalls
   | "room" | "launches" | "idleness" | "termination" => some .waitList
   | "policy" => some .policy
   | "main-lock" => some .main

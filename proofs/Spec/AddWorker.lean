@@ -79,7 +79,8 @@ def addWorker (s : Shared) (choice : Choice) (me : ThreadId) (who : Adder) : Add
         { s with registry := s.registry ++ [w], launches := s.launches ++ [.starting me who.firstTask],
                  busy := put s.busy w who.firstTask.isSome }
         (.addWorker who (.settle w))
-  -- The factory has returned. The worker may have run already, and even left.
+  -- The factory has returned. The worker may have run already, and even left. With a user's factory the code takes
+  -- this step only once the worker has run or been dropped, which is one of the schedules allowed here.
   | .settle w =>
     if s.launches[w]? = some (.starting me who.firstTask) then
       if choice = .fail then

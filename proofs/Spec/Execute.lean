@@ -64,19 +64,16 @@ def Ensurer.satisfied : Ensurer → Pc
 def ensureWorker (s : Shared) (choice : Choice) (who : Ensurer) : EnsureWorker → Option Move
   | .start =>
     if s.ctl.hasStartedWorker then step "a worker has started" (.readCtl s.ctl) s who.satisfied
-    else if 0 < s.ctl.starting then step "a launch is undecided" (.readCtl s.ctl) s (.ensureWorker who .confirmOwn)
+    else if 0 < s.ctl.starting then step "a launch is undecided" (.readCtl s.ctl) s (.ensureWorker who .checkOwn)
     else step "no slot is held" (.readCtl s.ctl) s (.addWorker (.ensure who) .start)
-  -- A call from inside the factory would be waiting for itself. It confirms that launch instead.
-  | .confirmOwn =>
-    match choice with
-    | .pick w =>
+  -- A call from inside a launch, by its factory or by its thread's set-up, would be waiting for itself. It gives up.
+  | .checkOwn =>
+    match who, choice with
+    | .submitter x, .pick w =>
       match s.launches[w]? with
-      | some (.starting _ first) =>
-        step "confirmed from inside the factory" (.confirm (some w))
-          { s with launches := s.launches.set w (.confirmed first), ctl.starting := s.ctl.starting - 1 }
-          (.ensureWorker who .start)
+      | some (.starting ..) => step "the launch is its own" (.own (some w)) s (.execute x .withdrawIfNoThread)
       | _ => none
-    | _ => step "the launch is somebody else's" (.confirm none) s (.ensureWorker who .awaitLaunches)
+    | _, _ => step "the launch is somebody else's" (.own none) s (.ensureWorker who .awaitLaunches)
   | .awaitLaunches =>
     if s.ctl.hasStartedWorker ∨ s.ctl.starting = 0 then
       step "the launches are decided" (.readCtl s.ctl) s (.ensureWorker who .start)

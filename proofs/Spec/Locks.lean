@@ -1,7 +1,7 @@
 /-! The pool's locks. Each step of the specification holds them from its start to its end, which leaves open whether
 taking them can deadlock. That depends only on how they nest, and the replay checks every nesting in the log. -/
 
-inductive Lock | waitList | policy | main | queueFront | queueBack | handle
+inductive Lock | stalls | waitList | policy | main | queueFront | queueBack | handle
   deriving DecidableEq, Repr
 
 /-- A thread that holds `outer` may ask for `inner`. -/

@@ -34,7 +34,7 @@ inductive Execute
   | accept | refuse
   deriving DecidableEq, Repr
 
-inductive EnsureWorker | start | confirmOwn | awaitLaunches
+inductive EnsureWorker | start | checkOwn | awaitLaunches
   deriving DecidableEq, Repr
 
 inductive AddWorker
@@ -108,7 +108,7 @@ inductive Choice
   | expire
   /-- The task looks at its interrupt flag, and so clears it. -/
   | clear
-  /-- The task that the queue's order puts first, or the launch whose factory this call comes from. -/
+  /-- The task that the queue's order puts first, or the launch that this call is made from. -/
   | pick (n : Nat)
   /-- The tasks that a removal is after. -/
   | unwanted (xs : List TaskId)
@@ -123,7 +123,7 @@ inductive Op
   | readLimits (l : Limits) | writeLimits (l : Limits) | ignoreLimits
   | isEmpty (answer : Bool) | offer (taken : Bool) | handOff (taken : Bool) | takeOut (xs : List TaskId)
   | take (x : TaskId) | sleep | timeOut | giveUp
-  | register (added : Bool) | settle (started : Bool) | claim (first : Option TaskId) | confirm (w : Option ThreadId)
+  | register (added : Bool) | settle (started : Bool) | claim (first : Option TaskId) | own (w : Option ThreadId)
   | deregister | list (length : Nat)
   /-- A worker's interrupt flag and lock, after an update. -/
   | signal (w : ThreadId) (interrupted busy : Bool) | clear

@@ -232,7 +232,7 @@ impl Builder {
             panicked: Word::new("panicked", 0).into(),
             stalls: Stalls::new().into(),
             has_shrunk: Word::new("has_shrunk", 0),
-            room: WaitList::new("room").into(),
+            room: WaitList::line("room").into(),
             launches: WaitList::new("launches"),
             idleness: WaitList::new("idleness"),
             termination: WaitList::new("termination"),

@@ -187,8 +187,6 @@ impl Pool {
             }
             Continue((task, terms))
         };
-        // Each change wakes the first submitter, who passes it on however it leaves: there may be room for more than one.
-        let _baton = PassOn(self);
         let wait = |me: &_| self.wait_for_room(me, deadline);
         match self
             .room
@@ -213,13 +211,5 @@ impl Pool {
         // The figures only go into the message.
         let Opaque(pool) = sync::traced("statistics", || Opaque(self.statistics()));
         Rejected::new(task, reason).by_pool(pool, cause)
-    }
-}
-
-struct PassOn<'a>(&'a Pool);
-
-impl Drop for PassOn<'_> {
-    fn drop(&mut self) {
-        self.0.room.notify_one();
     }
 }

@@ -16,6 +16,7 @@ const ONE_WAITER: u64 = 1 << 1;
 pub(crate) struct WaitList {
     summary: Word,
     waiters: Mutex<VecDeque<Waiter>>,
+    is_line: bool,
 }
 
 #[derive(Hash)]
@@ -44,6 +45,16 @@ impl WaitList {
         Self {
             summary: Word::new(name, 0),
             waiters: Mutex::new(name, VecDeque::new()),
+            is_line: false,
+        }
+    }
+
+    /// A list in which each change is announced to the first waiter alone. However that one leaves, the turn passes to the
+    /// next, since the change may have been enough for more than one.
+    pub(crate) fn line(name: &'static str) -> Self {
+        Self {
+            is_line: true,
+            ..Self::new(name)
         }
     }
 
@@ -243,6 +254,12 @@ impl<'a> Place<'a> {
 
 impl Drop for Place<'_> {
     fn drop(&mut self) {
-        self.list.edit(|waiters| _ = waiters.remove(self.index_in(waiters)));
+        let next = self.list.edit(|waiters| {
+            let index = self.index_in(waiters);
+            waiters.remove(index);
+            // In the same step, or the next would seem for a moment to have had its turn in vain (G9).
+            waiters.front_mut().filter(|_| self.list.is_line && index == 0)?.tell()
+        });
+        next.inspect(Parker::notify);
     }
 }

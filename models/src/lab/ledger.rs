@@ -1,6 +1,6 @@
 //! The record of one execution, and the checks that are made at every step.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 
 use surepool::internals::monitor::Name;
@@ -24,10 +24,10 @@ pub(super) struct Record {
     pub(super) is_accepted: bool,
     pub(super) fate: Option<Fate>,
     pub(super) is_running: bool,
-    pub(super) is_on_worker: bool,
+    /// The worker that runs it, until it ends.
+    pub(super) worker: Option<ThreadName>,
     pub(super) may_be_dropped: bool,
     pub(super) may_be_interrupted: bool,
-    pub(super) is_scheduled: bool,
     pub(super) not_before: Instant,
     pub(super) due_by: Instant,
     pub(super) handle: Option<Opaque<CancelHandle>>,
@@ -39,10 +39,9 @@ impl Default for Record {
             is_accepted: false,
             fate: None,
             is_running: false,
-            is_on_worker: false,
+            worker: None,
             may_be_dropped: false,
             may_be_interrupted: false,
-            is_scheduled: false,
             not_before: Instant::START,
             due_by: Instant::START,
             handle: None,
@@ -68,11 +67,10 @@ impl Book {
         Snapshot(self.ctl.0)
     }
 
+    /// How many workers are running a task, or several inside one another.
     pub(super) fn running_on_workers(&self) -> usize {
-        self.tasks
-            .values()
-            .filter(|record| record.is_running && record.is_on_worker)
-            .count()
+        let workers = self.tasks.values().filter_map(|record| record.worker);
+        workers.collect::<BTreeSet<_>>().len()
     }
 
     pub(super) fn set_fate(&mut self, name: TaskName, fate: Fate) {

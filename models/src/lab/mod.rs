@@ -112,9 +112,7 @@ impl Lab {
     pub fn schedule(&self, name: TaskName, delay: Duration, does: Does) -> Result<ScheduledHandle<()>, RejectReason> {
         let task = self.task(name, does);
         let earliest = search::peek_clock().plus(delay);
-        self.ledger.edit_task(name, |record| {
-            (record.is_scheduled, record.not_before) = (true, earliest)
-        });
+        self.ledger.edit_task(name, |record| record.not_before = earliest);
         let handle = self.record_answer(name, self.scheduler().schedule(delay, task))?;
         let latest = search::peek_clock().plus(delay);
         self.ledger.edit_task(name, |record| record.due_by = latest);

@@ -63,7 +63,8 @@ impl Token {
                 self.check_interrupt(interrupt::is_interrupted());
             }
         }
-        self.ledger.edit_task(self.name, |record| record.is_running = false);
+        self.ledger
+            .edit_task(self.name, |record| (record.is_running, record.worker) = (false, None));
         if panics {
             resume_unwind(Box::new("a planned panic"));
         }
@@ -76,15 +77,19 @@ impl Token {
 
     fn begin(&self) {
         let name = self.name;
-        let is_on_worker = matches!(search::this_thread(), ThreadName::Worker(_));
+        let worker = Some(search::this_thread()).filter(|thread| matches!(thread, ThreadName::Worker(_)));
+        let is_on_worker = worker.is_some();
         reached(&format!(
             "{name} ran on {}",
             if is_on_worker { "a worker" } else { "its caller" }
         ));
         self.ledger.edit(|book| {
             book.set_fate(name, Fate::Ran);
+            if is_on_worker && book.tasks.values().any(|record| record.worker == worker) {
+                reached(&format!("{name} ran in place"));
+            }
             let record = book.tasks.entry(name).or_default();
-            (record.is_running, record.is_on_worker) = (true, is_on_worker);
+            (record.is_running, record.worker) = (true, worker);
             if search::peek_clock() < record.not_before {
                 fail("G7", format!("task {name} began before it was due"));
             }
@@ -108,13 +113,13 @@ impl Token {
         self.ledger.edit(|book| {
             let record = &book.tasks[name];
             let has_cause = book.ctl().state() >= RunState::Stop || record.may_be_interrupted;
-            if record.is_on_worker && is_interrupted && !has_cause {
+            if record.worker.is_some() && is_interrupted && !has_cause {
                 fail(
                     "G6",
                     format!("task {name} was interrupted, though neither shutdown_now nor its cancel asked"),
                 );
             }
-            if record.is_on_worker && !is_interrupted && book.shutdown_now_returned {
+            if record.worker.is_some() && !is_interrupted && book.shutdown_now_returned {
                 fail(
                     "G6",
                     format!("task {name} runs uninterrupted after shutdown_now has returned"),
@@ -137,9 +142,7 @@ impl Drop for Token {
             reached(&format!("{name} dropped"));
             book.set_fate(name, Fate::Dropped);
             let record = &book.tasks[name];
-            // As in the JDK, a stopped scheduler cancels a task that a worker has taken and not begun.
-            let is_stopped_timer = record.is_scheduled && book.ctl().state() >= RunState::Stop;
-            if !book.policy_discards && !record.may_be_dropped && !is_stopped_timer {
+            if !book.policy_discards && !record.may_be_dropped {
                 fail(
                     "G1",
                     format!("task {name} was dropped unrun, and nothing asked for that"),

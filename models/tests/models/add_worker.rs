@@ -6,7 +6,7 @@ use surepool::{Builder, Queue, RejectReason};
 use surepool_models::lab::{Does, Fate, Lab, flaky_factory};
 use surepool_models::search::{What, fail, model, reached, watch};
 
-use crate::{sized, spawn_execute};
+use crate::{panic_at_gate, sized, spawn_execute};
 
 pub fn two_callers(builder: Builder) -> Lab {
     let lab = Lab::new(builder);
@@ -157,12 +157,7 @@ fn a_leaving_worker_does_not_rely_on_a_reservation() {
         .must_reach(&["spawn failed", "prestart failed"])
         .check(|| {
             let lab = Lab::new(sized(1, 1).thread_factory(flaky_factory(|call| call > 0)));
-            let gate = lab.gate(1);
-            let doomed = move || {
-                gate.wait();
-                std::panic::resume_unwind(Box::new(()));
-            };
-            surepool::PoolHandle::execute(&lab, doomed).unwrap();
+            let gate = panic_at_gate(&lab);
             lab.execute("a", Does::Return).unwrap();
             lab.begin();
             gate.open();

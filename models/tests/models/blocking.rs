@@ -5,7 +5,7 @@ use std::time::Duration;
 use surepool::internals::Parker;
 use surepool::{Builder, Queue, RejectionPolicy};
 use surepool_models::lab::{Does, Lab, flaky_factory};
-use surepool_models::search::{Latch, model};
+use surepool_models::search::{Latch, end_exploring, fail, model};
 
 use crate::{sized, spawn_execute};
 
@@ -187,4 +187,38 @@ fn a_time_limit_hands_the_task_back() {
             lab.execute("a", Does::Return).ok();
             lab.finish();
         });
+}
+
+/// Room for one is made, and the first in line may be slow to take it.
+#[test]
+fn blocked_submitters_get_in_in_order_and_ahead_of_a_newcomer() {
+    let queues = [("bounded", Queue::bounded(1)), ("synchronous", Queue::synchronous())];
+    for (variant, queue) in queues {
+        model(variant)
+            .prepared("one busy worker, no room and a blocked submitter")
+            .must_reach(&["first accepted"])
+            .check(move || {
+                let lab = Lab::new(blocking(1, 1, queue.clone()));
+                let (gate, never) = (lab.gate(1), lab.gate(1));
+                lab.execute("busy", Does::WaitAt(gate)).unwrap();
+                if lab.queue_capacity() > 0 {
+                    lab.execute("queued", Does::WaitAt(never)).unwrap();
+                }
+                spawn_execute(&lab, "first", Does::WaitAt(never));
+                lab.begin();
+                lab.spawn(|lab| {
+                    if lab.execute("newcomer", Does::Return).is_ok() {
+                        fail(
+                            "order",
+                            "a newcomer took the place that a blocked submitter was waiting for",
+                        );
+                    }
+                });
+                gate.open();
+                lab.settle();
+                end_exploring();
+                lab.shutdown();
+                lab.finish();
+            });
+    }
 }

@@ -4,6 +4,7 @@
 
 mod add_worker;
 mod blocking;
+mod cancelling;
 mod closing;
 mod execute;
 mod guards;
@@ -16,6 +17,8 @@ mod queues;
 mod reductions;
 mod resizing;
 mod scheduler;
+mod set_up;
+mod stalls;
 mod threads_first;
 mod traces;
 mod unmonitored;
@@ -23,6 +26,7 @@ mod visibility;
 
 use surepool::{Builder, ThreadPoolExecutor};
 use surepool_models::lab::{Does, Lab, TaskName};
+use surepool_models::search::Latch;
 
 /// A pool of these sizes with an unbounded queue.
 fn sized(core: usize, maximum: usize) -> Builder {
@@ -36,6 +40,17 @@ fn spawn_execute(lab: &Lab, name: TaskName, does: Does) {
     lab.spawn(move |lab| {
         lab.execute(name, does).ok();
     });
+}
+
+/// Executes a task that the lab does not record, and that costs its worker once the gate opens.
+fn panic_at_gate(lab: &Lab) -> Latch {
+    let gate = lab.gate(1);
+    let doomed = move || {
+        gate.wait();
+        std::panic::resume_unwind(Box::new(()));
+    };
+    surepool::PoolHandle::execute(lab, doomed).unwrap();
+    gate
 }
 
 #[test]

@@ -169,3 +169,69 @@ fn turning_the_periodic_policy_off_ends_a_shut_down_pool() {
         lab.finish_after(expect_terminated);
     });
 }
+
+/// The idle worker's time runs out while the other is busy for good.
+fn shrinking_scheduler() -> Lab {
+    let builder = executors::scheduled_builder(2).allow_core_thread_time_out(true);
+    let lab = Lab::scheduled(builder.keep_alive_time(TICK));
+    lab.prestart_all_core_threads();
+    lab
+}
+
+fn expect_on_time(lab: &Lab) {
+    if !lab.has_ended("a") {
+        fail(
+            "D19",
+            "a task that is due waits for another, in a pool below its core size",
+        );
+    }
+}
+
+#[test]
+fn a_timer_does_not_wait_for_a_long_task_after_an_expiry() {
+    model("it is scheduled as the idle worker expires")
+        .prepared("one busy worker and one idle")
+        .expiries(1)
+        .check(|| {
+            let lab = shrinking_scheduler();
+            lab.execute("long", Does::WaitAt(lab.gate(1))).unwrap();
+            lab.begin();
+            lab.schedule("a", 10 * TICK, Does::Return).unwrap();
+            lab.settle();
+            advance_clock(10 * TICK);
+            lab.finish_after(expect_on_time);
+        });
+    model("the long task is due first")
+        .prepared("one worker on watch, and two timers")
+        .check(|| {
+            let lab = shrinking_scheduler();
+            lab.schedule("long", 5 * TICK, Does::WaitAt(lab.gate(1))).unwrap();
+            lab.schedule("a", 10 * TICK, Does::Return).unwrap();
+            for _ in 0..2 {
+                lab.settle();
+                advance_clock(TICK);
+            }
+            lab.begin();
+            assert_eq!(lab.pool_size(), 1);
+            advance_clock(8 * TICK);
+            lab.finish_after(expect_on_time);
+        });
+}
+
+#[test]
+fn the_worker_on_watch_sleeps_until_its_last_timer_is_cancelled() {
+    model("").prepared("an idle worker and a distant timer").check(|| {
+        let lab = Lab::scheduled(executors::scheduled_builder(0).keep_alive_time(TICK));
+        lab.schedule("a", 100 * TICK, Does::Return).unwrap();
+        lab.begin();
+        advance_clock(TICK);
+        lab.cancel("a", false);
+        lab.settle();
+        advance_clock(TICK);
+        lab.finish_after(|lab| {
+            if lab.pool_size() > 0 {
+                fail("G3", "a worker whose time has run out stays, with no task to stay for");
+            }
+        });
+    });
+}

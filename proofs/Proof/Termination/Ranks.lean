@@ -44,7 +44,7 @@ def EnsureWorker.rank (now : Ctl) (pos : EnsureWorker) : Nat :=
   let isDecided := now.starting < now.workers ∨ now.starting = 0
   match pos with
   | .start => start
-  | .confirmOwn => if isDecided then start + 2 else 51
+  | .checkOwn => if isDecided then start + 2 else 51
   | .awaitLaunches => if isDecided then start + 1 else 50
 
 def Execute.rank : Execute → Nat

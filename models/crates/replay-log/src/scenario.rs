@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use fastrand::Rng;
-use surepool::internals::{JoinHandle, traced};
+use surepool::internals::{self, JoinHandle, traced};
 use surepool::{Growth, PoolHandle, Queue, RejectionPolicy, Task, ThreadPoolExecutor, WorkerThread, interrupt};
 use surepool_models::search;
 
@@ -24,7 +24,7 @@ struct World {
     size: usize,
     /// One in this many spawns goes wrong.
     spawn_odds: usize,
-    /// Whether a factory is submitting. Nested ones would leave the log unsure which launch a call confirms.
+    /// Whether a factory is submitting. Nested ones would leave the log unsure which launch a call is made from.
     is_in_factory: Arc<AtomicBool>,
 }
 
@@ -106,14 +106,20 @@ impl World {
             _ => RejectionPolicy::Abort,
         };
         let (for_factory, for_hook) = (self.clone(), self.clone());
-        let owner = ThreadPoolExecutor::builder()
+        let builder = match self.one_in(3) {
+            true => ThreadPoolExecutor::builder(),
+            false => {
+                let may_submit = matches!(policy, RejectionPolicy::Abort);
+                ThreadPoolExecutor::builder().thread_factory(move |worker| for_factory.start(worker, may_submit))
+            }
+        };
+        let owner = builder
             .core_pool_size(core)
             .maximum_pool_size(maximum)
             .allow_core_thread_time_out(core_times_out)
             .growth([Growth::QueueFirst, Growth::ThreadsFirst][usize::from(is_threads_first)])
             .queue(queue)
-            .rejection_policy(policy.clone())
-            .thread_factory(move |worker| for_factory.start(worker, matches!(policy, RejectionPolicy::Abort)))
+            .rejection_policy(policy)
             .before_execute(move |task| for_hook.before(task))
             .terminated(|| report(|projection| projection.emit("hook", [])))
             .build()
@@ -136,9 +142,12 @@ impl World {
         if !self.one_in(self.spawn_odds) {
             return worker.spawn();
         }
-        if self.one_in(4) {
+        match self.below(4) {
             // The thread runs although the factory reports a failure.
-            worker.spawn()?;
+            0 => drop(worker.spawn()?),
+            // The factory succeeds, and the thread's set-up fails.
+            1 => return internals::spawn(None, worker.name(), None, || drop(worker)),
+            _ => {}
         }
         Err(io::ErrorKind::OutOfMemory.into())
     }

@@ -13,14 +13,14 @@ impl Projection<'_> {
                 self.emit("register", [1]);
             }
             ("add_worker", "None") => self.emit("register", [0]),
-            ("add_worker", "Started" | "Rescue") => self.emit("settle", [1]),
+            ("add_worker", "Started") => self.emit("settle", [1]),
             ("add_worker", _) if result.starts_with("RolledBack") => self.emit("settle", [0]),
             // The thread of a launch that was rolled back never becomes a worker.
             ("claim", "None") => {}
             ("claim", _) => self.emit("claim", self.tasks_in(result)),
             ("ensure_worker", _) => {
                 let own = (result == "true").then_some(self.role().factory_of);
-                self.emit("confirm", own);
+                self.emit("own", own);
             }
             ("process_worker_exit", _) => self.emit("deregister", []),
             ("interrupt_idle_workers" | "interrupt_workers", _) => {
