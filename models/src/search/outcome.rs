@@ -21,7 +21,7 @@ pub struct Report {
 /// An execution that went wrong.
 #[derive(Clone, Debug)]
 pub struct Failure {
-    /// `G1` to `G8`, or a word such as `deadlock`.
+    /// `G1` to `G9`, or a word such as `deadlock`.
     pub guarantee: &'static str,
     pub message: String,
     /// Who is blocked where.
