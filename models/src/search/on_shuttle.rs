@@ -25,6 +25,7 @@ thread_local! {
 
 /// The strategies that make up a model's check.
 pub(super) fn strategies() -> Result<Vec<Strategy>, String> {
+    check_seed_is_ours()?;
     let seed = setting("SUREPOOL_SEED")?.unwrap_or(1);
     let runs = setting("SUREPOOL_RUNS")?.map_or(2_000, NonZeroUsize::get);
     Ok(vec![
@@ -33,7 +34,21 @@ pub(super) fn strategies() -> Result<Vec<Strategy>, String> {
     ])
 }
 
+/// shuttle's schedulers prefer this variable to the seed they are given, so a report would name a seed that was not used.
+fn check_seed_is_ours() -> Result<(), String> {
+    match std::env::var_os("SHUTTLE_RANDOM_SEED") {
+        None => Ok(()),
+        Some(_) => Err("unset SHUTTLE_RANDOM_SEED, which would override this search's seed; \
+                        models take SUREPOOL_SEED, and `cargo explore` takes --seed"
+            .to_owned()),
+    }
+}
+
 pub(super) fn run(strategy: Strategy, execute: impl Fn() + Send + Sync + 'static) {
+    // A plan can be made without `strategies`.
+    if let Err(message) = check_seed_is_ours() {
+        Machine::current().fail("plan", message);
+    }
     let mut config = Config::new();
     config.failure_persistence = FailurePersistence::None;
     config.max_steps = MaxSteps::None;

@@ -7,10 +7,15 @@ use std::process::Command;
 
 /// The exit status, the output and the messages, for a file named relative to where the user stands.
 fn explore(name: &str, text: &str, options: &[&str]) -> (i32, String, String) {
+    explore_with(&[], name, text, options)
+}
+
+fn explore_with(variables: &[(&str, &str)], name: &str, text: &str, options: &[&str]) -> (i32, String, String) {
     let folder = env!("CARGO_TARGET_TMPDIR");
     fs::write(format!("{folder}/{name}"), format!("version = 1\n{text}")).unwrap();
     let output = Command::new(env!("CARGO_BIN_EXE_explore"))
         .current_dir(folder)
+        .envs(variables.iter().copied())
         .arg(name)
         .args(options)
         .output()
@@ -69,6 +74,29 @@ fn a_caller_may_stay_blocked() {
     assert_eq!(
         (status, values_of(&output, "call 2")),
         (0, vec!["blocked".into(), "no handle".into()])
+    );
+}
+
+#[test]
+fn a_call_after_a_blocked_one_is_shown_as_never_made() {
+    let calls = "['await_termination', 'execute a']";
+    for (name, text) in [
+        ("never-made-in-thread.toml", format!("[threads]\nx = {calls}")),
+        ("never-made-in-calls.toml", format!("calls = {calls}")),
+    ] {
+        let (_, output, _) = explore(name, &text, &[]);
+        let row = output.lines().find(|line| line.contains("execute a"));
+        assert!(row.is_some_and(|row| row.ends_with("never made")), "{output}");
+    }
+}
+
+#[test]
+fn shuttles_own_seed_variable_is_refused() {
+    let variables = [("SHUTTLE_RANDOM_SEED", "7")];
+    let (status, output, messages) = explore_with(&variables, "seed.toml", RACE, &["--sample", "--runs", "5"]);
+    assert!(
+        status == 2 && messages.contains("unset SHUTTLE_RANDOM_SEED"),
+        "{messages}{output}"
     );
 }
 

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use scenarios::format::{Call, Numbered, Policy, Scenario};
 use scenarios::interpret::{self, Host};
-use scenarios::transcript::{BLOCKED, Key, Observations};
+use scenarios::transcript::{BLOCKED, Key, NEVER_MADE, Observations};
 use surepool::internals::{self, Word};
 use surepool_models::search::{self, ThreadName, fail};
 
@@ -125,7 +125,10 @@ impl Run {
             match seen.0.get(&Key::Call(number)).map(String::as_str) {
                 Some(BLOCKED) => self.check_wait(call),
                 Some(_) => {}
-                None => continue,
+                None => {
+                    seen.set(Key::Call(number), NEVER_MADE);
+                    continue;
+                }
             }
             made.extend(call.tasks());
         }

@@ -41,6 +41,7 @@ pub fn run(scenario: Scenario, options: &Options) -> Result<u8, Box<dyn Error>> 
             Err(Stop::Failed(failure)) if failure.guarantee == SET_UP_BLOCKS => {
                 return Err(format!("{}: {}", options.file.display(), failure.message).into());
             }
+            Err(Stop::Failed(failure)) if failure.guarantee == "plan" => return Err(failure.message.into()),
             Err(Stop::Failed(failure)) => return Ok(report_failure(&Trace::of(&model, &failure), options)),
         }
     }
