@@ -1,4 +1,4 @@
-//! Runs the sequential scenarios that apply to two published pools against this one:
+//! Runs the sequential scenarios on two published pools, and compares each with this one:
 //!
 //! ```sh
 //! cargo run -p jdk-audit --example other_pools
@@ -20,9 +20,8 @@ fn main() -> jdk_audit::Result<()> {
 mod on_threads {
     use std::fs;
 
-    use scenarios::compare::{Other, compare};
     use scenarios::format::{Call, Kind, LONG, Pool, Queue, Scenario};
-    use scenarios::sequential::{Stage, Subject, Surepool, run};
+    use scenarios::sequential::{Stage, Subject, compare_with};
     use scenarios::transcript::Observations;
 
     pub struct Threadpool(threadpool::ThreadPool, Stage);
@@ -111,16 +110,11 @@ mod on_threads {
     pub fn report<S: Subject>(name: &str) -> jdk_audit::Result<()> {
         for path in scenarios::shipped("sequential")? {
             let scenario = Scenario::read(&path)?;
-            let Some((theirs, ours)) =
-                run::<S>(&scenario).and_then(|theirs| Some((theirs, run::<Surepool>(&scenario)?)))
-            else {
-                continue;
-            };
             let file = path.file_name().unwrap_or_default().display();
-            match compare(&scenario, &ours, &theirs, Other::Peer).difference {
-                None => println!("{name}, {file}: agrees"),
-                Some(difference) => print!("{name}, {file}: differs\n{}", difference.table(&scenario, name)),
-            }
+            print!(
+                "{name}, {file}: {}",
+                compare_with::<S>(&scenario).to_text(&scenario, name)
+            );
         }
         Ok(())
     }

@@ -26,6 +26,7 @@ import java.util.regex.Pattern;
  * </pre>
  *
  * Each answer ends with a line ".". It is a transcript, or for a race each outcome after a line "@ COUNT".
+ * Observations named "evidence CAUSE" list the tasks or calls that a cause befell; scenarios/src/evidence.rs defines them.
  */
 final class Audit {
     /** Scenarios mostly wait for threads to fall asleep, so several run at once. */
@@ -173,6 +174,7 @@ final class Audit {
         final int panicsOn;
         final int priority;
         final int arrival;
+        final Span call;
         volatile String stand = "waiting";
         volatile boolean wasInterrupted;
         volatile int runs;
@@ -188,6 +190,7 @@ final class Audit {
             panicsOn = words.contains("run") ? Integer.parseInt(Call.after(text, "run")) : words.contains("panics") ? 1 : 0;
             priority = words.contains("priority") ? Integer.parseInt(Call.after(text, "priority")) : 0;
             arrival = run.events.incrementAndGet();
+            call = run.context.get().span;
         }
 
         @Override
@@ -240,10 +243,30 @@ final class Audit {
         }
     }
 
+    /** A call, or the life of a worker, timed by its run's count of events. */
+    static final class Span {
+        final int began;
+        volatile int ended = Integer.MAX_VALUE;
+        volatile boolean wasRefusedAThread;
+        final Queue<Thread> threadsMade = new ConcurrentLinkedQueue<>();
+
+        Span(int began) {
+            this.began = began;
+        }
+
+        boolean abandonedAThread() {
+            return threadsMade.stream().anyMatch(thread -> thread.getState() == Thread.State.NEW);
+        }
+    }
+
     /** What one thread is in the middle of. */
     static final class Context {
+        Span span;
+        /** Null on a worker, and on the audit's own threads. */
+        Call call;
         boolean isWorker;
-        boolean spawnFailed;
+        boolean sawRunning;
+        boolean sawShutdown;
         boolean owesAfterHook;
         int policyDepth;
         Job newestJob;
@@ -264,6 +287,9 @@ final class Audit {
         final Map<Object, Job> wrapped = new ConcurrentHashMap<>();
         final Map<String, Future<?>> handles = new ConcurrentHashMap<>();
         final Map<String, Object> notes = new ConcurrentHashMap<>();
+        final Map<String, Queue<String>> evidence = new ConcurrentHashMap<>();
+        final Queue<Span> spans = new ConcurrentLinkedQueue<>();
+        final AtomicInteger lastWorkerExit = new AtomicInteger();
         final Set<String> openGates = ConcurrentHashMap.newKeySet();
         final Set<String> broken = ConcurrentHashMap.newKeySet();
         /** Rises whenever a thread gets anywhere, so that a look at all of them can be known to be of one moment. */
@@ -292,10 +318,10 @@ final class Audit {
 
         ThreadPoolExecutor newPool(int core, int maximum, BlockingQueue<Runnable> queue) {
             return new ThreadPoolExecutor(core, maximum, 1, TimeUnit.HOURS, queue) {
-                @Override protected void beforeExecute(Thread thread, Runnable task) { beforeHook(); }
-                @Override protected void afterExecute(Runnable task, Throwable thrown) { afterHook(thrown); }
-                @Override protected void terminated() { hook("terminated_hook"); }
-                @Override public boolean isShutdown() { return pausing(super.isShutdown()); }
+                @Override protected void beforeExecute(Thread thread, Runnable task) { beforeHook(task); }
+                @Override protected void afterExecute(Runnable task, Throwable thrown) { afterHook(task, thrown); }
+                @Override protected void terminated() { hook("terminated_hook", () -> blameCall("terminated_hook_threw")); }
+                @Override public boolean isShutdown() { return pausing(noteShutdown(super.isShutdown())); }
                 @Override protected <T> RunnableFuture<T> newTaskFor(Callable<T> task) { return label(super.newTaskFor(task), task); }
                 @Override public void execute(Runnable task) { super.execute(label(task, task)); }
             };
@@ -303,10 +329,10 @@ final class Audit {
 
         ThreadPoolExecutor newScheduler(int core) {
             return new ScheduledThreadPoolExecutor(core) {
-                @Override protected void beforeExecute(Thread thread, Runnable task) { beforeHook(); }
-                @Override protected void afterExecute(Runnable task, Throwable thrown) { afterHook(thrown); }
-                @Override protected void terminated() { hook("terminated_hook"); }
-                @Override public boolean isShutdown() { return pausing(super.isShutdown()); }
+                @Override protected void beforeExecute(Thread thread, Runnable task) { beforeHook(task); }
+                @Override protected void afterExecute(Runnable task, Throwable thrown) { afterHook(task, thrown); }
+                @Override protected void terminated() { hook("terminated_hook", () -> blameCall("terminated_hook_threw")); }
+                @Override public boolean isShutdown() { return pausing(noteShutdown(super.isShutdown())); }
                 @Override protected <T> RunnableFuture<T> newTaskFor(Callable<T> task) { return label(super.newTaskFor(task), task); }
 
                 @Override
@@ -349,6 +375,19 @@ final class Audit {
                         pause();
                         return super.take();
                     }
+
+                    /** Only DiscardOldestPolicy polls with no time limit. */
+                    @Override
+                    public Runnable poll() {
+                        Runnable oldest = super.poll();
+                        if (oldest != null) {
+                            blame("evicted", oldest);
+                            if (pool.isTerminating()) {
+                                blame("evicted_after_shutdown", oldest);
+                            }
+                        }
+                        return oldest;
+                    }
                 };
             };
         }
@@ -362,17 +401,28 @@ final class Audit {
         }
 
         Thread newWorker(Runnable worker) {
+            Context asker = context.get();
             if (pausing(broken.contains("factory"))) {
-                context.get().spawnFailed = true;
-                if (context.get().isWorker) {
+                if (asker.isWorker) {
                     count("failed_replacements", 1);
+                } else if (!asker.span.wasRefusedAThread) {
+                    blameCall("got_no_thread");
                 }
+                asker.span.wasRefusedAThread = true;
                 return null;
             }
-            return newThread(workers, () -> {
+            Thread thread = newThread(workers, () -> {
                 context.get().isWorker = true;
-                worker.run();
+                Span life = beginSpan();
+                try {
+                    worker.run();
+                } finally {
+                    life.ended = events.incrementAndGet();
+                    lastWorkerExit.accumulateAndGet(life.ended, Math::max);
+                }
             });
+            asker.span.threadsMade.add(thread);
+            return thread;
         }
 
         Thread newThread(Queue<Thread> group, Runnable body) {
@@ -405,31 +455,42 @@ final class Audit {
                 }
                 count("rejected_count", mine.policyDepth++ == 0 ? 1 : 0);
                 try {
+                    mine.sawShutdown = false;
                     policy.rejectedExecution(task, executor);
+                    if (name.equals("discard")) {
+                        blame("discarded", task);
+                    } else if (mine.sawShutdown && mine.policyDepth == 1) {
+                        blame("dropped_after_shutdown", task);
+                    }
                 } finally {
                     mine.policyDepth--;
                 }
             });
         }
 
-        void beforeHook() {
+        void beforeHook(Runnable task) {
             context.get().owesAfterHook = true;
-            hook("before_hook");
+            hook("before_hook", () -> blame("skipped_by_hook", task));
         }
 
-        void afterHook(Throwable thrown) {
+        void afterHook(Runnable task, Throwable thrown) {
             if (!context.get().owesAfterHook) {
                 count("repeated_after_hooks", 1);
                 return;
             }
             context.get().owesAfterHook = false;
             count("panics_seen_by_after_hook", thrown == null ? 0 : 1);
-            hook("after_hook");
+            hook("after_hook", () -> {
+                if (thrown == null) {
+                    blame("after_hook_threw", task);
+                }
+            });
         }
 
-        void hook(String name) {
+        void hook(String name, Runnable beforeThrowing) {
             count(name + "s", 1);
             if (broken.contains(name)) {
+                beforeThrowing.run();
                 throw new Panic();
             }
         }
@@ -452,6 +513,49 @@ final class Audit {
             return value;
         }
 
+        // Evidence.
+
+        void noteEvidence(String cause, String victim) {
+            evidence.computeIfAbsent(cause, unused -> new ConcurrentLinkedQueue<>()).add(victim);
+        }
+
+        void blame(String cause, Runnable task) {
+            noteEvidence(cause, wrapped.get(task).name);
+        }
+
+        void blameCall(String cause) {
+            Call call = context.get().call;
+            if (call != null) {
+                noteEvidence(cause, String.valueOf(call.number));
+            }
+        }
+
+        /** The scheduler and the policies decide by what isShutdown tells them. */
+        boolean noteShutdown(boolean isShutdown) {
+            context.get().sawShutdown |= isShutdown;
+            context.get().sawRunning |= !isShutdown;
+            return isShutdown;
+        }
+
+        Span beginSpan() {
+            var span = new Span(events.incrementAndGet());
+            context.get().span = span;
+            spans.add(span);
+            return span;
+        }
+
+        /** A thread that never came explains a task with no worker only if it was on its way when the task needed one. */
+        void explainStranding(Job job) {
+            int neededBy = Math.max(job.call.ended, lastWorkerExit.get());
+            List<Span> meanwhile = spans.stream().filter(span -> span.began < neededBy && span.ended > job.call.began).toList();
+            if (meanwhile.stream().anyMatch(span -> span != job.call && span.abandonedAThread())) {
+                noteEvidence("relied_on_abandoned_thread", job.name);
+            }
+            if (meanwhile.stream().anyMatch(span -> span.wasRefusedAThread)) {
+                noteEvidence("relied_on_refused_thread", job.name);
+            }
+        }
+
         // The calls.
 
         Map<String, Object> step(Call call) {
@@ -462,6 +566,7 @@ final class Audit {
         Map<String, Object> race(List<Call> calls) {
             isRacing = true;
             List<String> names = calls.stream().map(Call::thread).distinct().toList();
+            calls.forEach(call -> notes.put("call " + call.number, "never made"));
             var start = new Phaser(names.size());
             for (String name : names) {
                 newThread(callers, () -> {
@@ -478,6 +583,9 @@ final class Audit {
         }
 
         void perform(Call call) {
+            context.remove();
+            context.get().call = call;
+            Span span = beginSpan();
             String verb = call.word(0);
             boolean hasTasks = verb.matches("execute|submit|schedule.*|invoke.*");
             List<String> tasks = hasTasks ? call.tasks() : List.of();
@@ -503,6 +611,7 @@ final class Audit {
             } catch (Recursion e) {
                 result = "recursed without end";
             }
+            span.ended = events.incrementAndGet();
             if (call.time("after") >= 0 && call.time("after") <= Call.SHORT_MILLIS && !isRacing) {
                 waitOut(call.time("after"));
             }
@@ -581,7 +690,10 @@ final class Audit {
             if (handle != null) {
                 handles.put(job.name, handle);
             }
-            boolean isStranded = !isRacing && context.get().spawnFailed && pool.getPoolSize() == 0;
+            if (pool instanceof ScheduledThreadPoolExecutor && context.get().sawRunning && context.get().sawShutdown) {
+                noteEvidence("overtaken_by_shutdown", job.name);
+            }
+            boolean isStranded = !isRacing && job.call.wasRefusedAThread && pool.getPoolSize() == 0;
             return isStranded && pool.getQueue().removeIf(task -> wrapped.get(task) == job) ? "ok (no thread will run it)" : "ok";
         }
 
@@ -591,9 +703,22 @@ final class Audit {
             }
             return switch (call.word(0)) {
                 case "cancel" -> handle.cancel(call.text.endsWith(" interrupting"));
-                case "remove" -> pool.remove((Runnable) handle);
+                case "remove" -> remove((Runnable) handle);
                 default -> join(handle, call.time("within"));
             };
+        }
+
+        boolean remove(Runnable task) {
+            // A termination hook that throws takes the answer with it.
+            boolean wasRemoved = broken.contains("terminated_hook") && pool.getQueue().contains(task);
+            try {
+                wasRemoved = pool.remove(task);
+                return wasRemoved;
+            } finally {
+                if (wasRemoved) {
+                    blame("removed", task);
+                }
+            }
         }
 
         static String join(Future<?> handle, long within) throws InterruptedException, TimeoutException {
@@ -620,7 +745,13 @@ final class Audit {
         }
 
         String shutdownNow() {
-            List<Runnable> tasks = pool.shutdownNow();
+            // A termination hook that throws takes the list with it.
+            List<Runnable> tasks = broken.contains("terminated_hook") ? List.copyOf(pool.getQueue()) : List.of();
+            try {
+                tasks = pool.shutdownNow();
+            } finally {
+                tasks.forEach(task -> blame("drained", task));
+            }
             if (!tasks.isEmpty() && !(pool instanceof ScheduledThreadPoolExecutor)) {
                 notes.put("handed_back", tasks.stream().map(task -> wrapped.get(task).name).collect(joining(", ")));
             }
@@ -645,9 +776,10 @@ final class Audit {
             awaitQuiet();
             // Cancelled timers are reported and taken out (D14), so that the comparison can go on.
             if (pool instanceof ScheduledThreadPoolExecutor) {
-                long cancelled = pool.getQueue().stream().filter(timer -> ((Future<?>) timer).isCancelled()).count();
-                if (cancelled > 0) {
-                    count("cancelled_tasks_left_queued", (int) cancelled);
+                List<Runnable> cancelled = pool.getQueue().stream().filter(timer -> ((Future<?>) timer).isCancelled()).toList();
+                if (!cancelled.isEmpty()) {
+                    count("cancelled_tasks_left_queued", cancelled.size());
+                    cancelled.forEach(timer -> blame("left_queued_when_cancelled", timer));
                     newThread(callers, pool::purge).start();
                     awaitQuiet();
                 }
@@ -680,7 +812,11 @@ final class Audit {
             seen.put("core_time_out", pool.allowsCoreThreadTimeOut());
             if (isRacing) {
                 seen.keySet().removeIf(key -> !key.matches("(call|task|handle) .*|state|pool_size|queue_len"));
+                if (pool.getPoolSize() == 0) {
+                    queued.forEach(this::explainStranding);
+                }
             }
+            evidence.forEach((cause, victims) -> seen.put("evidence " + cause, victims.stream().sorted().collect(joining(", "))));
             if (isStuck) {
                 seen.put("quiet", "not after 30s");
             }

@@ -3,10 +3,10 @@
 use std::sync::Mutex;
 use std::thread;
 
-use scenarios::compare::{Other, Verdict, compare};
+use scenarios::compare::{Other, compare};
 use scenarios::format::Scenario;
 use scenarios::sequential::{self, Subject};
-use scenarios::transcript::Transcript;
+use scenarios::verdict::Verdict;
 
 use crate::Result;
 use crate::jvm::Jvm;
@@ -21,14 +21,14 @@ pub struct Audited {
 
 pub fn audit<S: Subject>(jvm: &mut Jvm, scenarios: &[Scenario]) -> Result<Vec<Audited>> {
     let to_do = Mutex::new(scenarios.iter().enumerate());
-    let ours = Mutex::new(vec![Transcript::default(); scenarios.len()]);
+    let ours = Mutex::new(vec![None; scenarios.len()]);
     let next = || to_do.lock().unwrap().next();
     let theirs = thread::scope(|scope| {
         for _ in 0..LANES.min(scenarios.len()) {
             scope.spawn(|| {
                 while let Some((index, scenario)) = next() {
-                    let transcript = sequential::run::<S>(scenario).unwrap_or_default();
-                    ours.lock().unwrap()[index] = transcript;
+                    let transcript = sequential::run::<S>(scenario);
+                    ours.lock().unwrap()[index] = Some(transcript);
                 }
             });
         }
@@ -37,7 +37,10 @@ pub fn audit<S: Subject>(jvm: &mut Jvm, scenarios: &[Scenario]) -> Result<Vec<Au
     let sides = scenarios.iter().zip(ours.into_inner().unwrap()).zip(theirs);
     sides
         .map(|((scenario, ours), jdk_transcript)| {
-            let verdict = compare(scenario, &ours, &jdk_transcript.parse()?, Other::Jdk);
+            let verdict = match ours.expect("a lane took each scenario") {
+                Ok(ours) => compare(scenario, &ours, &jdk_transcript.parse()?, Other::Jdk),
+                Err(reason) => Verdict::nothing_compared(&reason),
+            };
             Ok(Audited {
                 verdict,
                 jdk_transcript,

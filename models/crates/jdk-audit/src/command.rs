@@ -26,7 +26,7 @@ With no file and no --generate it runs those in models/scenarios/. docs/audit.md
   --json        print the verdicts as JSON
   --record      keep the JVM's transcripts of the shipped scenarios, for `cargo test` to replay
 
-Exit status: 0, or 1 for a difference, or 2 if the audit could not be run.
+Exit status: 0, or 1 for a difference, or 2 if the audit could not be run or a scenario was not compared.
 ";
 
 #[derive(Default)]
@@ -122,7 +122,7 @@ fn run(options: &Options) -> Result<ExitCode> {
         run_generated(&mut jvm, count, options.seed, &mut report)?;
     }
     report.finish();
-    Ok(ExitCode::from(u8::from(report.differ > 0)))
+    Ok(ExitCode::from(report.exit_status()))
 }
 
 fn read(path: &Path) -> Result<Scenario> {

@@ -1,13 +1,14 @@
 //! Racing scenarios: each outcome that the JVM shows must be one that the models allow, or a listed departure.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use explore::findings::Findings;
-use scenarios::compare::{Difference, Verdict, differing};
+use scenarios::compare::{comparable, differs};
 use scenarios::departures::{Departure, Sides, defect};
 use scenarios::format::Scenario;
 use scenarios::transcript::{Key, Observations};
+use scenarios::verdict::{Difference, Verdict};
 
 use crate::Result;
 use crate::jvm::Jvm;
@@ -38,6 +39,7 @@ pub fn audit(jvm: &mut Jvm, path: &Path, scenario: &Scenario, runs: usize, secon
 pub fn judge(scenario: &Scenario, findings: Findings, seen: Vec<(Observations, usize)>) -> (Verdict, Race) {
     let runs = seen.iter().map(|(_, count)| count).sum();
     let (mut verdict, mut matched, mut defects) = (Verdict::default(), BTreeSet::new(), Vec::new());
+    let mut runs_with_a_defect = BTreeMap::new();
     for (theirs, count) in seen {
         let distances = findings
             .outcomes
@@ -45,13 +47,17 @@ pub fn judge(scenario: &Scenario, findings: Findings, seen: Vec<(Observations, u
             .map(|ours| (Distance::between(scenario, ours, &theirs), ours));
         let nearest = distances.min_by_key(|(distance, _)| (distance.unexcused.len(), distance.excuses.len()));
         let (Distance { unexcused, excuses }, ours) = nearest.expect("a search has an outcome");
+        let observations = count * comparable(ours, &theirs).count();
         if unexcused.is_empty() {
+            verdict.observations += observations;
             matched.insert(ours.clone());
             verdict.departures.extend(excuses);
         } else if let Some(departure) = defect(scenario, &theirs) {
             verdict.departures.insert(departure);
+            *runs_with_a_defect.entry(departure).or_insert(0) += count;
             defects.push((departure, theirs, count));
         } else {
+            verdict.observations += observations;
             verdict.difference.get_or_insert(Difference {
                 place: format!("in {count} of {runs} runs on the JVM, shown beside this pool's nearest outcome"),
                 keys: unexcused,
@@ -60,6 +66,10 @@ pub fn judge(scenario: &Scenario, findings: Findings, seen: Vec<(Observations, u
             });
         }
     }
+    let gaps = runs_with_a_defect.iter().map(|(departure, count)| {
+        format!("{count} of {runs} runs, which {departure} took to an end that this pool has no match for")
+    });
+    verdict.not_compared.extend(gaps);
     (
         verdict,
         Race {
@@ -80,7 +90,7 @@ struct Distance {
 impl Distance {
     fn between(scenario: &Scenario, ours: &Observations, theirs: &Observations) -> Self {
         let mut distance = Self::default();
-        for key in differing(ours, theirs) {
+        for key in comparable(ours, theirs).filter(|key| differs(key, ours, theirs)) {
             match (Sides { scenario, ours, theirs }).excuse(key) {
                 Some(departure) => distance.excuses.push(departure),
                 None => distance.unexcused.push(key.clone()),

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use explore::findings::observations_to_json;
-use scenarios::compare::Verdict;
 use scenarios::departures::Departure;
 use scenarios::format::Scenario;
 use scenarios::transcript::columns;
+use scenarios::verdict::{Conclusion, Verdict};
 use serde_json::{Value, json};
 
 use crate::race::Race;
@@ -19,8 +19,10 @@ pub struct Report {
     entries: Vec<Value>,
     agree: usize,
     depart: usize,
-    pub differ: usize,
-    compared_to_the_end: usize,
+    differ: usize,
+    not_compared: usize,
+    compared_in_full: usize,
+    observations: usize,
     departures: BTreeMap<Departure, usize>,
 }
 
@@ -37,12 +39,14 @@ impl Report {
 
     /// Counts a verdict without listing it.
     pub fn count(&mut self, verdict: &Verdict) {
-        *match (&verdict.difference, verdict.departures.is_empty()) {
-            (Some(_), _) => &mut self.differ,
-            (None, true) => &mut self.agree,
-            (None, false) => &mut self.depart,
+        *match verdict.conclusion() {
+            Conclusion::Agrees => &mut self.agree,
+            Conclusion::Departs => &mut self.depart,
+            Conclusion::Differs => &mut self.differ,
+            Conclusion::NotCompared => &mut self.not_compared,
         } += 1;
-        self.compared_to_the_end += usize::from(verdict.difference.is_none() && verdict.parted_at.is_none());
+        self.compared_in_full += usize::from(verdict.is_complete());
+        self.observations += verdict.observations;
         for departure in &verdict.departures {
             *self.departures.entry(*departure).or_default() += 1;
         }
@@ -51,16 +55,13 @@ impl Report {
     pub fn list(&mut self, name: &str, scenario: &Scenario, verdict: &Verdict, race: Option<&Race>) {
         self.count(verdict);
         let departures: Vec<_> = verdict.departures.iter().map(Departure::to_string).collect();
-        let (word, mut text) = match (&verdict.difference, departures.is_empty()) {
-            (Some(difference), _) => ("differs", format!("differs\n{}", difference.table(scenario, "JDK"))),
-            (None, true) => ("agrees", "agrees\n".to_owned()),
-            (None, false) => ("departs", format!("departs as listed: {}\n", departures.join(", "))),
+        let word = match verdict.conclusion() {
+            Conclusion::Agrees => "agrees",
+            Conclusion::Departs => "departs",
+            Conclusion::Differs => "differs",
+            Conclusion::NotCompared => "not compared",
         };
-        text.extend(
-            verdict
-                .parted_at
-                .map(|call| format!("  from call {call} on, the pools hold different work\n")),
-        );
+        let mut text = verdict.to_text(scenario, "JDK");
         text.extend(race.map(|race| describe_race(scenario, race)));
         self.say(&format!("{name}: {text}"));
 
@@ -73,7 +74,8 @@ impl Report {
             "name": name,
             "verdict": word,
             "departures": departures,
-            "parted_at": verdict.parted_at,
+            "observations": verdict.observations,
+            "not_compared": verdict.not_compared,
             "difference": difference,
             "race": race.map(race_to_json),
         }));
@@ -85,46 +87,67 @@ impl Report {
         }
     }
 
+    pub fn exit_status(&self) -> u8 {
+        match (self.differ, self.not_compared) {
+            (0, 0) => 0,
+            (0, _) => 2,
+            _ => 1,
+        }
+    }
+
     pub fn finish(&self) {
+        print(&if self.is_json {
+            format!("{:#}\n", self.to_json())
+        } else {
+            self.summary()
+        });
+    }
+
+    pub fn to_json(&self) -> Value {
+        let departures: BTreeMap<_, _> = self
+            .departures
+            .iter()
+            .map(|(name, count)| (name.to_string(), count))
+            .collect();
+        let summary = json!({
+            "scenarios": self.total(), "agree": self.agree, "depart": self.depart, "differ": self.differ,
+            "not_compared": self.not_compared, "compared_in_full": self.compared_in_full,
+            "observations": self.observations, "departures": departures,
+        });
+        json!({ "jvm": self.jvm, "scenarios": self.entries, "summary": summary })
+    }
+
+    pub fn summary(&self) -> String {
         let Self {
             agree,
             depart,
             differ,
-            compared_to_the_end,
+            not_compared,
+            compared_in_full,
+            observations,
             ..
         } = self;
-        let total = agree + depart + differ;
-        if self.is_json {
-            let departures: BTreeMap<_, _> = self
-                .departures
-                .iter()
-                .map(|(name, count)| (name.to_string(), count))
-                .collect();
-            let summary = json!({
-                "scenarios": total, "agree": agree, "depart": depart, "differ": differ,
-                "compared_to_the_end": compared_to_the_end, "departures": departures,
-            });
-            return print(&format!(
-                "{:#}\n",
-                json!({ "jvm": self.jvm, "scenarios": self.entries, "summary": summary })
-            ));
-        }
-        print(&format!(
-            "\n{total} scenario{}: {agree} agree, {depart} depart as listed, {differ} differ; \
-             {compared_to_the_end} compared to their end\n",
-            if total == 1 { "" } else { "s" }
-        ));
+        let total = self.total();
+        let mut text = format!(
+            "\n{total} scenario{}: {agree} agree, {depart} depart as listed, {differ} differ, \
+             {not_compared} not compared\n\
+             {compared_in_full} compared in full and {} in part, on {observations} observations\n",
+            if total == 1 { "" } else { "s" },
+            total - not_compared - compared_in_full
+        );
         if !self.departures.is_empty() {
             let counts: Vec<_> = self
                 .departures
                 .iter()
                 .map(|(name, count)| format!("{name} in {count}"))
                 .collect();
-            print(&format!(
-                "Departures, which docs/audit.md explains: {}\n",
-                counts.join(", ")
-            ));
+            text += &format!("Departures, which docs/audit.md explains: {}\n", counts.join(", "));
         }
+        text
+    }
+
+    fn total(&self) -> usize {
+        self.agree + self.depart + self.differ + self.not_compared
     }
 }
 

@@ -73,3 +73,15 @@ fn a_missing_jvm_gets_advice() {
     assert_eq!(audit.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&audit.stderr).contains("install a JDK"));
 }
+
+#[test]
+fn the_jvm_shows_a_call_after_a_blocked_one_as_never_made() {
+    let scenario: Scenario = "version = 1\n[threads]\nx = ['await_termination', 'shutdown']"
+        .parse()
+        .unwrap();
+    let seen = Jvm::start().unwrap().outcomes(&scenario, 1).unwrap();
+    assert_eq!(
+        ["call 1", "call 2"].map(|key| seen[0].0.get(key)),
+        ["blocked", "never made"]
+    );
+}

@@ -7,14 +7,18 @@
 //! | `sequential` | runs a scenario one call at a time on real threads, on any pool |
 //! | [`transcript`] | what was observed after each call |
 //! | [`compare`], [`departures`] | where two pools differ, and which differences from the JDK are meant |
+//! | [`evidence`] | the causes of those that the JVM saw in a run |
+//! | [`verdict`] | what a comparison found, and what it left out |
 
 pub mod compare;
 pub mod departures;
+pub mod evidence;
 pub mod format;
 pub mod interpret;
 #[cfg(not(any(loom, shuttle)))]
 pub mod sequential;
 pub mod transcript;
+pub mod verdict;
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};

@@ -10,6 +10,8 @@ use crate::format::Scenario;
 pub const NONE: &str = "none";
 /// The result of a call that has not returned.
 pub const BLOCKED: &str = "blocked";
+/// The result of a call that follows a blocked one in its thread.
+pub const NEVER_MADE: &str = "never made";
 
 /// Something that can be observed.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,6 +22,8 @@ pub enum Key {
     Handle(String),
     /// A counter, a setting or the run state.
     Pool(String),
+    /// The tasks or calls for which the JVM saw a [cause](crate::evidence::Cause). It is never compared.
+    Evidence(String),
 }
 
 impl From<&str> for Key {
@@ -28,6 +32,7 @@ impl From<&str> for Key {
             Some(("call", number)) => number.parse().map_or_else(|_| Self::Pool(text.to_owned()), Self::Call),
             Some(("task", name)) => Self::Task(name.to_owned()),
             Some(("handle", name)) => Self::Handle(name.to_owned()),
+            Some(("evidence", cause)) => Self::Evidence(cause.to_owned()),
             _ => Self::Pool(text.to_owned()),
         }
     }
@@ -40,6 +45,7 @@ impl fmt::Display for Key {
             Self::Task(name) => write!(f, "task {name}"),
             Self::Handle(name) => write!(f, "handle {name}"),
             Self::Pool(name) => f.write_str(name),
+            Self::Evidence(cause) => write!(f, "evidence {cause}"),
         }
     }
 }
@@ -71,6 +77,11 @@ impl Observations {
 
     pub fn get(&self, key: impl Into<Key>) -> &str {
         self.0.get(&key.into()).map_or(NONE, String::as_str)
+    }
+
+    /// Whether the pool never came to rest, or was never looked at.
+    pub fn is_stuck(&self) -> bool {
+        self.get("quiet") != NONE || self.0.is_empty()
     }
 
     /// The keys of either, in order.

@@ -1,8 +1,9 @@
 //! A departure excuses what it names and nothing else.
 
-use scenarios::compare::{Other, Verdict, compare};
+use scenarios::compare::{Other, compare};
 use scenarios::departures::Departure;
 use scenarios::format::Scenario;
+use scenarios::verdict::Verdict;
 
 const SCENARIO: &str = "version = 1\npool = { policy = 'discard' }\ncalls = ['submit a', 'shutdown']";
 const OURS: &str = "> submit a\ncall 1 = ok\ntask a = dropped\nhandle a = cancelled\n> shutdown\nstate = terminated";
@@ -14,9 +15,10 @@ fn verdict(ours: &str, jdk: &str) -> Verdict {
 
 #[test]
 fn the_comparison_goes_on_past_a_departure() {
-    let jdk = OURS.replace("cancelled", "pending");
+    let jdk = OURS.replace("cancelled", "pending\nevidence discarded = a");
     let agreeing = verdict(OURS, &jdk);
     assert!(agreeing.difference.is_none() && agreeing.departures == [Departure(5)].into());
+    assert_eq!(agreeing.observations, 3 + 4, "evidence is not an observation");
 
     let difference = verdict(OURS, &jdk.replace("terminated", "terminating"))
         .difference
@@ -30,7 +32,7 @@ fn the_comparison_goes_on_past_a_departure() {
 #[test]
 fn a_cancelled_handle_is_not_excused_while_its_task_is_queued() {
     let ours = OURS.replace("dropped", "waiting");
-    let difference = verdict(&ours, &ours.replace("cancelled", "pending"))
+    let difference = verdict(&ours, &ours.replace("cancelled", "pending\nevidence discarded = a"))
         .difference
         .unwrap();
     assert_eq!(difference.keys, ["handle a".into()]);

@@ -5,9 +5,9 @@ mod writer;
 
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-use scenarios::compare::{Difference, Verdict};
 use scenarios::format::Scenario;
 use scenarios::sequential::Subject;
+use scenarios::verdict::{Difference, Verdict};
 
 use crate::Result;
 use crate::audit::audit;

@@ -13,8 +13,10 @@ use std::time::{Duration, Instant};
 pub use stage::Stage;
 pub use surepool_subject::Surepool;
 
+use crate::compare::{IS_A_RACE, Other, compare};
 use crate::format::{Call, Pool, Scenario};
 use crate::transcript::{BLOCKED, Key, Observations, Step, Transcript};
+use crate::verdict::Verdict;
 
 /// A pool that takes longer than this to become quiet is reported as stuck.
 const WATCHDOG: Duration = Duration::from_secs(30);
@@ -41,17 +43,25 @@ pub trait Subject: Sized + Send + Sync + 'static {
     fn stop(&self) {}
 }
 
-/// `None` if the scenario does not apply to this subject.
-pub fn run<S: Subject>(scenario: &Scenario) -> Option<Transcript> {
-    if !scenario
-        .calls
-        .iter()
-        .all(|call| matches!(call, Call::Open(_)) || S::has_call(call))
-    {
-        return None;
+/// Runs the scenario on the subject and on this pool, and compares the two.
+pub fn compare_with<S: Subject>(scenario: &Scenario) -> Verdict {
+    match run::<S>(scenario).and_then(|theirs| Ok((run::<Surepool>(scenario)?, theirs))) {
+        Ok((ours, theirs)) => compare(scenario, &ours, &theirs, Other::Peer),
+        Err(reason) => Verdict::nothing_compared(&reason),
+    }
+}
+
+/// On failure, why the scenario does not apply to this subject.
+pub fn run<S: Subject>(scenario: &Scenario) -> Result<Transcript, String> {
+    if scenario.is_racing() {
+        return Err(IS_A_RACE.to_owned());
+    }
+    let is_lacking = |call: &&Call| !matches!(call, Call::Open(_)) && !S::has_call(call);
+    if let Some(call) = scenario.calls.iter().find(is_lacking) {
+        return Err(format!("the pool has no `{}`", call.verb()));
     }
     let stage = Stage::default();
-    let subject = Arc::new(S::build(&scenario.pool, &stage)?);
+    let subject = Arc::new(S::build(&scenario.pool, &stage).ok_or("the pool cannot be set up this way")?);
     let mut steps = Vec::new();
     for (number, call) in (1..).zip(&scenario.calls) {
         begin(&subject, &stage, number, call.clone());
@@ -73,7 +83,7 @@ pub fn run<S: Subject>(scenario: &Scenario) -> Option<Transcript> {
     stage.open_all();
     // Not waited for, since a pool that is wrong may never end.
     thread::spawn(move || subject.stop());
-    Some(Transcript(steps))
+    Ok(Transcript(steps))
 }
 
 fn begin<S: Subject>(subject: &Arc<S>, stage: &Stage, number: usize, call: Call) {
