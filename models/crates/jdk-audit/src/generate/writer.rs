@@ -111,6 +111,11 @@ impl Writer {
             // Each scheduled task adds a core thread, while the one before it expires.
             Call::SetKeepAliveTime(time) => is_scheduler && *time <= SHORT && self.now.core_time_out,
             Call::AllowCoreThreadTimeOut(allow) => is_scheduler && workers_expire && *allow,
+            // The hook ends a worker at once, and the call may see the gap before its replacement and add one more.
+            Call::Execute(_) | Call::Submit(_) | Call::Schedule { .. } => {
+                let may_add_one = is_scheduler || self.now.core <= 1 && self.now.maximum > 1;
+                may_add_one && self.broken.contains(&Part::BeforeHook)
+            }
             // A batch is submitted while its first tasks run, and a short limit may end before any has begun.
             Call::InvokeAll { tasks, within } => {
                 let has_room = matches!(self.now.queue, Queue::Unbounded | Queue::Priority) && !is_scheduler;
