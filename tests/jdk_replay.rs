@@ -33,5 +33,5 @@ fn the_pool_does_what_the_jdk_did() {
         assert!(verdict.observations > 0, "{name} was not compared");
         departures.extend(verdict.departures.iter().map(|departure| departure.0));
     }
-    assert_eq!(Vec::from_iter(departures), [5, 6, 7, 8, 9, 10, 14, 16]);
+    assert_eq!(Vec::from_iter(departures), [5, 6, 7, 8, 9, 10, 14, 16, 19, 20]);
 }

@@ -55,7 +55,10 @@ fn an_interrupt_loses_nothing() {
     interrupt::interrupt_self();
     assert_eq!(service.poll_timeout(HOUR).unwrap_err(), Interrupted);
     gate.open();
+    settle(&pool);
+    interrupt::interrupt_self();
     assert_eq!(service.next().unwrap().unwrap(), 1);
+    assert!(interrupt::interrupted());
 }
 
 #[test]

@@ -136,6 +136,13 @@ fn presets_have_their_sizes() {
 }
 
 #[test]
+fn a_fixed_pool_has_the_usual_keep_alive_so_its_core_threads_can_time_out() {
+    let pool = fixed(2);
+    assert_eq!(pool.keep_alive_time(), Duration::from_mins(1));
+    pool.allow_core_thread_time_out(true).unwrap();
+}
+
+#[test]
 fn a_cached_pool_grows_for_every_task_that_finds_no_idle_thread() {
     let pool = executors::cached();
     let _gate = occupy(&pool, 20);

@@ -179,6 +179,10 @@ final class Audit {
         volatile boolean wasInterrupted;
         volatile int runs;
         volatile Thread runner;
+        /** The innermost one, if it has any. */
+        volatile Future<?> future;
+        /** The count of events at its cancel call, or 0 if it had none. */
+        volatile int cancelledAt;
 
         Job(Run run, String text, boolean isPeriodic) {
             List<String> words = List.of(text.split(" "));
@@ -227,6 +231,10 @@ final class Audit {
             return !run.isOver && (sleeps || gate != null && !run.openGates.contains(gate));
         }
 
+        boolean isCancelled() {
+            return future != null && future.isCancelled();
+        }
+
         boolean isRunning() {
             return stand.equals("running");
         }
@@ -239,7 +247,8 @@ final class Audit {
         String describe(boolean isQueued) {
             // In a race, as in the models, a task tells of an interrupt only when it ends.
             boolean tells = wasInterrupted && !(run.isRacing && isRunning());
-            return (stand.equals("waiting") && !isQueued ? "dropped" : stand) + (tells ? ", interrupted" : "");
+            // A cancelled future lets go of its task, though it stays queued.
+            return (stand.equals("waiting") && (!isQueued || isCancelled()) ? "dropped" : stand) + (tells ? ", interrupted" : "");
         }
     }
 
@@ -269,6 +278,8 @@ final class Audit {
         boolean sawShutdown;
         boolean owesAfterHook;
         int policyDepth;
+        /** How often the task had run when the worker took it up, or -1 if it was cancelled by then. */
+        int runsOfUncancelledTask;
         Job newestJob;
     }
 
@@ -397,6 +408,9 @@ final class Audit {
             Context mine = context.get();
             mine.newestJob = inner instanceof Job job ? job : wrapped.getOrDefault(inner, mine.newestJob);
             wrapped.put(wrapper, mine.newestJob);
+            if (mine.newestJob.future == null && wrapper instanceof Future<?> future) {
+                mine.newestJob.future = future;
+            }
             return wrapper;
         }
 
@@ -449,6 +463,10 @@ final class Audit {
                 default -> throw new AssertionError("not a policy of the JDK: " + name);
             };
             pool.setRejectedExecutionHandler((task, executor) -> {
+                if (!pool.isTerminating() && removeFirstCancelled()) {
+                    pool.execute(task);
+                    return;
+                }
                 Context mine = context.get();
                 if (mine.policyDepth == Recursion.DEPTH) {
                     throw new Recursion();
@@ -468,7 +486,22 @@ final class Audit {
             });
         }
 
+        /** A cancelled task that has had a submitter refused is reported and taken out (D20), so that the comparison can go on. */
+        boolean removeFirstCancelled() {
+            // surepool cancels a batch last to first.
+            Comparator<Job> byCancel = Comparator.<Job>comparingInt(job -> job.cancelledAt == 0 ? job.call.ended : job.cancelledAt)
+                    .thenComparingInt(job -> -job.arrival);
+            Runnable first = pool.getQueue().stream().filter(task -> wrapped.get(task).isCancelled())
+                    .min(Comparator.comparing(wrapped::get, byCancel)).orElse(null);
+            if (first != null && pool.remove(first)) {
+                count("cancelled_tasks_in_the_way", 1);
+                blame("in_the_way_when_cancelled", first);
+            }
+            return first != null;
+        }
+
         void beforeHook(Runnable task) {
+            context.get().runsOfUncancelledTask = wrapped.get(task).isCancelled() ? -1 : wrapped.get(task).runs;
             context.get().owesAfterHook = true;
             hook("before_hook", () -> blame("skipped_by_hook", task));
         }
@@ -479,6 +512,10 @@ final class Audit {
                 return;
             }
             context.get().owesAfterHook = false;
+            Job job = wrapped.get(task);
+            if (job.runs == context.get().runsOfUncancelledTask && job.isCancelled() && job.cancelledAt == 0 && pool.isTerminating()) {
+                blame("cancelled_once_taken", task);
+            }
             count("panics_seen_by_after_hook", thrown == null ? 0 : 1);
             hook("after_hook", () -> {
                 if (thrown == null) {
@@ -702,10 +739,17 @@ final class Audit {
                 return "no handle";
             }
             return switch (call.word(0)) {
-                case "cancel" -> handle.cancel(call.text.endsWith(" interrupting"));
+                case "cancel" -> cancel(handle, call.text.endsWith(" interrupting"));
                 case "remove" -> remove((Runnable) handle);
                 default -> join(handle, call.time("within"));
             };
+        }
+
+        boolean cancel(Future<?> handle, boolean interrupts) {
+            if (!handle.isDone()) {
+                wrapped.get(handle).cancelledAt = events.incrementAndGet();
+            }
+            return handle.cancel(interrupts);
         }
 
         boolean remove(Runnable task) {
@@ -752,8 +796,10 @@ final class Audit {
             } finally {
                 tasks.forEach(task -> blame("drained", task));
             }
-            if (!tasks.isEmpty() && !(pool instanceof ScheduledThreadPoolExecutor)) {
-                notes.put("handed_back", tasks.stream().map(task -> wrapped.get(task).name).collect(joining(", ")));
+            // A cancelled future has let go of its task, and so of its name.
+            List<String> names = tasks.stream().map(wrapped::get).filter(job -> !job.isCancelled()).map(job -> job.name).toList();
+            if (!names.isEmpty() && !(pool instanceof ScheduledThreadPoolExecutor)) {
+                notes.put("handed_back", String.join(", ", names));
             }
             return tasks.size() + " handed back";
         }
@@ -776,10 +822,12 @@ final class Audit {
             awaitQuiet();
             // Cancelled timers are reported and taken out (D14), so that the comparison can go on.
             if (pool instanceof ScheduledThreadPoolExecutor) {
-                List<Runnable> cancelled = pool.getQueue().stream().filter(timer -> ((Future<?>) timer).isCancelled()).toList();
+                List<Runnable> cancelled = pool.getQueue().stream().filter(timer -> wrapped.get(timer).isCancelled()).toList();
                 if (!cancelled.isEmpty()) {
                     count("cancelled_tasks_left_queued", cancelled.size());
                     cancelled.forEach(timer -> blame("left_queued_when_cancelled", timer));
+                    // The timer round a batch call's future is not cancelled with it.
+                    cancelled.forEach(timer -> ((Future<?>) timer).cancel(false));
                     newThread(callers, pool::purge).start();
                     awaitQuiet();
                 }
@@ -810,6 +858,10 @@ final class Audit {
             }
             seen.put("keep_alive_ms", pool.getKeepAliveTime(MILLISECONDS));
             seen.put("core_time_out", pool.allowsCoreThreadTimeOut());
+            if (pool instanceof ScheduledThreadPoolExecutor && lastWorkerExit.get() > 0
+                    && pool.getActiveCount() == pool.getPoolSize() && pool.getPoolSize() < pool.getCorePoolSize()) {
+                queued.forEach(job -> noteEvidence("left_unwatched", job.name));
+            }
             if (isRacing) {
                 seen.keySet().removeIf(key -> !key.matches("(call|task|handle) .*|state|pool_size|queue_len"));
                 if (pool.getPoolSize() == 0) {

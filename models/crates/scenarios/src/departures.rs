@@ -38,7 +38,16 @@ impl Sides<'_> {
                 ("maximum_pool_size", "536870911") if self.is_a_huge_maximum_as_asked(theirs) => 9,
                 ("rejected_count", _) if self.is_by_silent_drops(ours, theirs) => 7,
                 ("repeated_after_hooks", NONE) if self.is_one_for_each_throw(theirs) => 10,
-                ("cancelled_tasks_left_queued", NONE) if self.is_one_for_each_cancel(theirs) => 14,
+                ("cancelled_tasks_left_queued", NONE)
+                    if self.is_one_for_each_cancel(theirs, Cause::LEFT_QUEUED_WHEN_CANCELLED) =>
+                {
+                    14
+                }
+                ("cancelled_tasks_in_the_way", NONE)
+                    if self.is_one_for_each_cancel(theirs, Cause::IN_THE_WAY_WHEN_CANCELLED) =>
+                {
+                    20
+                }
                 _ => return None,
             },
             _ => return None,
@@ -108,7 +117,13 @@ impl Sides<'_> {
             && self.got_no_thread(number)
             && self.theirs.get("pool_size") == "0"
             && self.ours.get("rejected_count") != self.theirs.get("rejected_count");
-        (lost_a_worker || asked_the_policy).then_some(Departure(6))
+        if lost_a_worker || asked_the_policy {
+            return Some(Departure(6));
+        }
+        // Here a worker is kept for the pending timers, and there they wait for a busy one.
+        let size = |side: &Observations| side.get("pool_size").parse::<usize>().ok();
+        (size(self.ours) > size(self.theirs) && left_a_timer_unwatched(self.scenario, self.theirs))
+            .then_some(Departure(19))
     }
 
     /// A batch ends here at its first rejection, while the JDK's policy goes on to drop each of its tasks.
@@ -130,15 +145,21 @@ impl Sides<'_> {
         breaks(self.scenario, Part::AfterHook) && repeats.parse() == Ok(throws.count())
     }
 
-    fn is_one_for_each_cancel(&self, left_queued: &str) -> bool {
-        let was_cancelled = |timer: &&str| {
+    fn is_one_for_each_cancel(&self, count: &str, cause: Cause) -> bool {
+        let was_cancelled = |name: &&str| {
             self.scenario.numbered_calls().any(|numbered| {
-                matches!(numbered.call, Call::Cancel { task, .. } if task == timer)
-                    && self.theirs.get(Key::Call(numbered.number)) == "true"
+                let result = self.theirs.get(Key::Call(numbered.number));
+                match numbered.call {
+                    Call::Cancel { task, .. } => task == name && result == "true",
+                    // A batch call cancels what is left of its tasks when it ends.
+                    Call::InvokeAll { tasks, .. } | Call::InvokeAny { tasks, .. } => {
+                        tasks.iter().any(|task| task.name == *name) && result != BLOCKED
+                    }
+                    _ => false,
+                }
             })
         };
-        let timers = Cause::LEFT_QUEUED_WHEN_CANCELLED.victims(self.theirs);
-        left_queued.parse() == Ok(timers.filter(was_cancelled).count())
+        count.parse() == Ok(cause.victims(self.theirs).filter(was_cancelled).count())
     }
 
     fn is_a_huge_maximum_as_asked(&self, maximum: &str) -> bool {
@@ -195,6 +216,12 @@ impl Sides<'_> {
     }
 }
 
+fn left_a_timer_unwatched(scenario: &Scenario, jdk: &Observations) -> bool {
+    let is_unwatched =
+        |name: &str| Cause::LEFT_UNWATCHED.befell(name, jdk) && jdk.get(Key::Task(name.to_owned())) == "waiting";
+    scenario.pool.kind == Kind::Scheduler && scenario.tasks().any(|task| is_unwatched(&task.name))
+}
+
 fn breaks(scenario: &Scenario, part: Part) -> bool {
     scenario.all_calls().any(|call| *call == Call::Break(part))
 }
@@ -206,7 +233,10 @@ pub fn defect(scenario: &Scenario, jdk: &Observations) -> Option<Departure> {
         names.filter(move |name| jdk.get(Key::Task((*name).to_owned())).starts_with(stand))
     };
     let queued: Vec<_> = tasks_that_are("waiting").collect();
-    if jdk.is_stuck() || jdk.get("queue_len").parse() != Ok(queued.len()) {
+    // A cancelled task counts as dropped, though it may still be queued.
+    let cancelled = (scenario.tasks()).filter(|task| jdk.get(Key::Handle(task.name.clone())) == "cancelled");
+    let is_accounted_for = |len| (queued.len()..=queued.len() + cancelled.count()).contains(&len);
+    if jdk.is_stuck() || !jdk.get("queue_len").parse().is_ok_and(is_accounted_for) {
         return None;
     }
     let has_workers = jdk.get("pool_size") != "0";
@@ -230,6 +260,12 @@ pub fn defect(scenario: &Scenario, jdk: &Observations) -> Option<Departure> {
             if breaks(scenario, Part::Factory) && stranded_by(Cause::RELIED_ON_REFUSED_THREAD) =>
         {
             6
+        }
+        ("running" | "terminating", Kind::Scheduler) if has_workers && left_a_timer_unwatched(scenario, jdk) => 19,
+        ("terminating" | "terminated", Kind::Scheduler)
+            if tasks_that_are("dropped").any(|task| Cause::CANCELLED_ONCE_TAKEN.befell(task, jdk)) =>
+        {
+            22
         }
         _ => return None,
     };

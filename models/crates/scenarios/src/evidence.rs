@@ -25,6 +25,12 @@ impl Cause {
     pub const AFTER_HOOK_THREW: Self = Self("after_hook_threw");
     /// The timer was still queued, though cancelled, once the pool was quiet.
     pub const LEFT_QUEUED_WHEN_CANCELLED: Self = Self("left_queued_when_cancelled");
+    /// The task was queued, though cancelled, when another was refused for want of room.
+    pub const IN_THE_WAY_WHEN_CANCELLED: Self = Self("in_the_way_when_cancelled");
+    /// The timer was pending while every worker was busy, in a scheduler that had shrunk below its core size.
+    pub const LEFT_UNWATCHED: Self = Self("left_unwatched");
+    /// A worker had taken the task, and cancelled it unrun because of a shutdown.
+    pub const CANCELLED_ONCE_TAKEN: Self = Self("cancelled_once_taken");
     /// While it took the task, the scheduler found itself running, and then shut down.
     pub const OVERTAKEN_BY_SHUTDOWN: Self = Self("overtaken_by_shutdown");
     /// The task was queued, or lost its last worker, during another call that had a thread made and never started it.

@@ -163,3 +163,28 @@ fn d16_needs_the_hook_to_throw_in_that_call() {
     let judge = as_excuse(calls, "call 2", "call 2 = ok");
     assert_needs(16, "call 2 = panicked", "terminated_hook_threw = 2", judge);
 }
+
+#[test]
+fn d19_needs_a_pending_timer_that_no_worker_watched() {
+    let race = "pool = { kind = 'scheduler' }\n[threads]\nx = ['schedule b after 1h']";
+    let waiting = "task b = waiting; state = running; pool_size = 1; queue_len = 1";
+    assert_needs(19, waiting, "left_unwatched = b", as_defect(race));
+}
+
+#[test]
+fn d20_needs_a_cancelled_task_that_was_in_the_way() {
+    let excuse = as_excuse(
+        "calls = ['submit b', 'cancel b']",
+        "cancelled_tasks_in_the_way",
+        "call 2 = true",
+    );
+    let jdk = "call 2 = true; cancelled_tasks_in_the_way = 1";
+    assert_needs(20, jdk, "in_the_way_when_cancelled = b", excuse);
+}
+
+#[test]
+fn d22_needs_a_task_that_its_worker_cancelled() {
+    let race = "pool = { kind = 'scheduler' }\n[threads]\nx = ['submit b']\ny = ['shutdown_now']";
+    let cancelled = "task b = dropped; state = terminated; pool_size = 0; queue_len = 0";
+    assert_needs(22, cancelled, "cancelled_once_taken = b", as_defect(race));
+}

@@ -23,8 +23,8 @@ pub struct Surepool {
     stage: Stage,
     parts: Arc<Parts>,
     handles: Handles,
-    /// Each periodic task, with its longest wait for a run.
-    periodic: Mutex<Vec<(String, Duration)>>,
+    /// The names of the periodic tasks.
+    periodic: Mutex<BTreeSet<String>>,
 }
 
 enum Owner {
@@ -98,15 +98,10 @@ impl Subject for Surepool {
 
     fn perform(&self, call: &Call) -> String {
         if let Call::Schedule {
-            task,
-            after,
-            period: Some(period),
+            task, period: Some(_), ..
         } = call
         {
-            self.periodic
-                .lock()
-                .unwrap()
-                .push((task.name.clone(), period.length().max(*after)));
+            self.periodic.lock().unwrap().insert(task.name.clone());
         }
         let result = interpret::perform(self, call);
         // A short delay has to run out even if no worker is free to wait for it.
@@ -119,19 +114,9 @@ impl Subject for Surepool {
     }
 
     fn is_quiet(&self) -> bool {
-        let asked = internals::now();
-        self.stage.census().while_all_sleep(|deadlines| {
-            let soon = asked.plus(10 * SHORT);
-            match *deadlines
-                .into_iter()
-                .filter(|deadline| *deadline <= soon)
-                .collect::<Vec<_>>()
-            {
-                [] => true,
-                [deadline] => deadline > asked && self.only_keeps_watch(),
-                _ => false,
-            }
-        })
+        let soon = internals::now().plus(10 * SHORT);
+        let are_distant = |deadlines: Vec<_>| deadlines.into_iter().all(|deadline| deadline > soon);
+        self.stage.census().while_all_sleep(are_distant)
     }
 
     fn observe(&self, seen: &mut Observations) {
@@ -160,27 +145,6 @@ impl Subject for Surepool {
     }
 }
 
-impl Surepool {
-    /// A scheduler's last worker may expire, yet stays for a distant task. It wakes again and again, and changes nothing.
-    fn only_keeps_watch(&self) -> bool {
-        let goes_on = |name: &str| self.handles.get(name).is_some_and(|handle| !handle.is_done());
-        let repeats_soon = self
-            .periodic
-            .lock()
-            .unwrap()
-            .iter()
-            .any(|(name, wait)| *wait <= SHORT && goes_on(name));
-        let pool = self.pool();
-        let may_expire = pool.core_pool_size() == 0 || pool.allows_core_thread_time_out();
-        let is_kept = may_expire
-            && pool.keep_alive_time() <= SHORT
-            && pool.pool_size() == 1
-            && pool.active_count() == 0
-            && pool.queue_len() > 0;
-        self.scheduler().is_some() && is_kept && !repeats_soon
-    }
-}
-
 impl Host for Surepool {
     fn pool(&self) -> &PoolHandle {
         match &self.owner {
@@ -201,7 +165,7 @@ impl Host for Surepool {
     }
 
     fn job(&self, task: &Task) -> Job {
-        let is_periodic = self.periodic.lock().unwrap().iter().any(|(name, _)| *name == task.name);
+        let is_periodic = self.periodic.lock().unwrap().contains(&task.name);
         self.stage.repeating_job(task, is_periodic)
     }
 
@@ -223,7 +187,7 @@ impl Host for Surepool {
         let count = tasks.len();
         let names = self.stage.dropped_by(|| drop(tasks));
         // The JDK's scheduler returns them in its heap's order.
-        if count > 0 && self.scheduler().is_none() {
+        if !names.is_empty() && self.scheduler().is_none() {
             self.stage.note("handed_back", names.join(", "));
         }
         count
