@@ -124,7 +124,7 @@ impl Pool {
 
     fn run_in_place(&self, me: &Parker, task: Task) {
         self.room.notify_one();
-        // The task outside may have taken the interrupt of `shutdown_now`, which this one must see too (G6).
+        // The wait may have used up the interrupt of `shutdown_now`, which this task must see too (G6).
         if self.ctl.is_at_least(RunState::Stop) {
             me.interrupt();
         }

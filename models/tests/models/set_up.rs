@@ -6,7 +6,7 @@ use std::time::Duration;
 use surepool::internals::{self, JoinHandle, with_unjoined_threads};
 use surepool::{Queue, RejectReason, RejectionPolicy, WorkerThread};
 use surepool_models::lab::{Does, Fate, Lab};
-use surepool_models::search::{ThreadName, fail, live_threads, model, quiesce};
+use surepool_models::search::{ThreadName, fail, live_threads, model};
 
 use crate::{panic_at_gate, sized, spawn_execute};
 
@@ -118,9 +118,8 @@ fn a_leaving_thread_waits_for_no_other() {
             })
         });
         surepool::PoolHandle::execute(&lab, || ()).unwrap();
-        quiesce();
-        surepool::PoolHandle::execute(&lab, || ()).unwrap();
         lab.begin();
+        surepool::PoolHandle::execute(&lab, || ()).unwrap();
         lab.finish();
     });
 }

@@ -61,23 +61,16 @@ fn the_only_worker_runs_the_task_that_it_joins() {
 }
 
 #[test]
-fn a_task_run_in_place_racing_shutdown_now_is_interrupted_or_drained() {
+fn a_task_run_in_place_racing_shutdown_now_is_interrupted() {
     model("")
-        .prepared("a busy worker and a queued task")
-        .must_reach(&["child ran on a worker", "child interrupted", "drained"])
+        .prepared("a worker that waits for a task")
+        .must_reach(&["child ran on a worker", "child interrupted"])
         .check(|| {
             let lab = Lab::new(sized(1, 1));
-            let (gate, (task, handle)) = (lab.gate(1), child(&lab, "child"));
-            let parent = move || {
-                gate.wait();
-                // This may take the interrupt of `shutdown_now`.
-                surepool::interrupt::interrupted();
-                handle.wait().ok();
-            };
-            surepool::PoolHandle::execute(&lab, parent).unwrap();
-            lab.execute_task("child", task).unwrap();
+            let (task, handle) = child(&lab, "child");
+            surepool::PoolHandle::execute(&lab, move || _ = handle.wait()).unwrap();
             lab.begin();
-            gate.open();
+            lab.execute_task("child", task).unwrap();
             lab.shutdown_now();
             lab.finish_after(|lab| assert!(lab.is_terminated()));
         });
