@@ -35,6 +35,7 @@ pub trait Executor {
     ///
     /// # Errors
     /// If the task is not accepted.
+    #[inline]
     fn execute(&self, task: impl FnOnce() + Send + 'static) -> Result<(), Rejected>
     where
         Self: Sized,
@@ -46,6 +47,7 @@ pub trait Executor {
     ///
     /// # Errors
     /// If the task is not accepted.
+    #[inline]
     fn submit<T: Send + 'static>(&self, task: impl FnOnce() -> T + Send + 'static) -> Result<TaskHandle<T>, Rejected>
     where
         Self: Sized,
@@ -149,6 +151,7 @@ pub trait ExecutorService: Executor {
 macro_rules! forward_executor {
     ($type:ty => $target:ty $(, for any $inner:ident)?) => {
         impl$(<$inner: $crate::Executor + ?Sized>)? $crate::Executor for $type {
+            #[inline]
             fn execute_task(&self, task: $crate::Task) -> Result<(), $crate::Rejected> {
                 <$target>::execute_task(self, task)
             }

@@ -193,12 +193,11 @@ impl<F: Send, T: Send> Status for Cell<F, T> {
         is_resolved
     }
 
-    fn keep_receipt(&self, receipt: Receipt) -> Option<Receipt> {
+    fn keep_receipt(&self, receipt: Receipt) -> bool {
         self.slot.lock(|slot| {
+            slot.receipt = Some(receipt);
             // A cancel that came before this had no queue to tell, or told the one that the task has left.
-            let is_cancelled = slot.is_resolved();
-            let receipt = slot.receipt.insert(receipt);
-            is_cancelled.then(|| receipt.clone())
+            slot.is_resolved()
         })
     }
 

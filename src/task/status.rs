@@ -43,8 +43,8 @@ pub(crate) trait Status: Awaited + Interruptible {
     /// Replaces the waker that is woken when the cell resolves. Says whether it has resolved.
     fn set_waker(&self, waker: Option<Waker>) -> bool;
 
-    /// Records where the task is queued. Gives the receipt back if the task is cancelled already.
-    fn keep_receipt(&self, receipt: Receipt) -> Option<Receipt>;
+    /// Records where the task is queued. Says whether it is cancelled already.
+    fn keep_receipt(&self, receipt: Receipt) -> bool;
 
     /// The receipt, whatever has become of the task since.
     fn receipt(&self) -> Option<Receipt>;

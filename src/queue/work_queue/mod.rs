@@ -135,24 +135,37 @@ impl WorkQueue {
     /// Moves `task` in if there is room beyond `reserved` places, counting the capacity as at least `min_capacity`.
     #[inline]
     pub fn offer(&self, task: &mut Option<Task>, min_capacity: usize, reserved: usize) -> Option<Ticket> {
-        let (ticket, cancelled) = sync::traced("offer", || {
+        let (ticket, is_cancelled) = sync::traced("offer", || {
             let place = self.place_of(task);
-            let has_handle = task.as_ref()?.status().is_some();
-            let mut keeper = self.keeper.as_ref().filter(|_| has_handle).cloned();
-            self.insert(|back| {
-                if back.len() + reserved >= back.capacity.max(min_capacity) {
-                    return None;
-                }
-                let ticket = back.backlog.next_ticket(place.as_ref())?;
-                // Under the lock, so that nobody sees the task in the queue while its handle does not know of that.
-                let receipt = keeper.take().map(|keeper| Receipt { keeper, ticket });
-                let cancelled = receipt.and_then(|receipt| task.as_ref()?.status()?.keep_receipt(receipt));
-                back.backlog.push(task, place.as_ref());
-                Some((ticket, cancelled))
-            })
+            let mut keeper = task.as_ref()?.status().and_then(|_| self.keeper.clone());
+            self.insert(
+                #[inline(always)]
+                |back| {
+                    if back.len() + reserved >= back.capacity.max(min_capacity) {
+                        return None;
+                    }
+                    let ticket = back.backlog.next_ticket(place.as_ref())?;
+                    // Under the lock, so that nobody sees the task in the queue while its handle does not know of that.
+                    let is_cancelled = match keeper.take() {
+                        Some(keeper) => task.as_ref()?.status()?.keep_receipt(Receipt { keeper, ticket }),
+                        None => false,
+                    };
+                    back.backlog.push(task, place.as_ref());
+                    Some((ticket, is_cancelled))
+                },
+            )
         })?;
-        cancelled.inspect(Receipt::report_cancel);
+        if is_cancelled {
+            self.report_cancel(ticket);
+        }
         Some(ticket)
+    }
+
+    #[cold]
+    fn report_cancel(&self, ticket: Ticket) {
+        if let Some(keeper) = self.keeper.clone() {
+            Receipt { keeper, ticket }.report_cancel();
+        }
     }
 
     /// Moves `task` to an idle worker if one is unclaimed, and says whether it did.
@@ -170,21 +183,18 @@ impl WorkQueue {
     /// Tries `put` under the back lock alone. A refusal may rest on a stale `at_front`, so it is checked under both.
     #[inline]
     fn insert<R: Observable>(&self, mut put: impl FnMut(&mut Back) -> Option<R>) -> Option<R> {
-        let mut put = |back: &mut Back| match put(back) {
-            Some(result) => {
-                back.spent.0.free_one();
-                Ok((result, back.wake_next(), back.backlog.wants_spare()))
-            }
-            None => Err((back.at_front > 0, Opaque(back.is_draining.0))),
-        };
-        let (result, sleeper, wants_spare) = match self.back.lock_often(&mut put) {
+        let (result, sleeper, wants_spare) = match self.back.lock_often(
+            #[inline(always)]
+            |back| back.put(&mut put),
+        ) {
+            Ok(inserted) => inserted,
+            Err((false, _)) => return None,
             Err((true, Opaque(is_draining))) => {
                 if is_draining {
                     sync::hint::let_work_gather(&self.front);
                 }
-                self.lock_both(|_, back| put(back)).ok()?
+                self.lock_both(|_, back| back.put(&mut put)).ok()?
             }
-            first_try => first_try.ok()?,
         };
         sleeper.inspect(Parker::notify);
         if wants_spare {
@@ -350,6 +360,19 @@ impl Back {
     #[inline]
     fn len(&self) -> usize {
         self.at_front + self.backlog.len()
+    }
+
+    /// What `put` gave, whom to wake, and whether to supply a spare. Or else whether to look again under both locks.
+    #[inline(always)]
+    fn put<R>(
+        &mut self,
+        put: &mut impl FnMut(&mut Self) -> Option<R>,
+    ) -> Result<(R, Option<Parker>, bool), (bool, Opaque<bool>)> {
+        let Some(result) = put(self) else {
+            return Err((self.at_front > 0, Opaque(self.is_draining.0)));
+        };
+        self.spent.0.free_one();
+        Ok((result, self.wake_next(), self.backlog.wants_spare()))
     }
 
     /// A worker's look at the whole queue, on arrival or after a `wake`. Also picks the next worker to wake.
