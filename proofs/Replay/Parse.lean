@@ -55,7 +55,7 @@ def parseOp : String → List Nat → Option Op
 
 def parseLock : String → Option Lock
   | "stalls" => some .stalls
-  | "room" | "launches" | "idleness" | "termination" => some .waitList
+  | "room" | "launches" | "deaths" | "idleness" | "termination" => some .waitList
   | "policy" => some .policy
   | "main-lock" => some .main
   | "queue-front" => some .queueFront

@@ -232,8 +232,10 @@ impl Builder {
             panicked: Word::new("panicked", 0).into(),
             stalls: Stalls::new().into(),
             has_shrunk: Word::new("has_shrunk", 0),
+            dying: Word::new("dying", 0),
             room: WaitList::line("room").into(),
             launches: WaitList::new("launches"),
+            deaths: WaitList::new("deaths"),
             idleness: WaitList::new("idleness"),
             termination: WaitList::new("termination"),
         });

@@ -73,11 +73,7 @@ impl WorkerThread {
     pub fn run(mut self) {
         self.has_run = true;
         self.pool.mark_this_thread_as_worker();
-        let has_died = self.pool.work(self.worker.clone());
-        // Those dismissed after shutdown are no more than the pool had, and are left to `close`.
-        if has_died || !self.pool.ctl.is_at_least(RunState::ShutDown) {
-            self.pool.retire(self.worker.number);
-        }
+        self.pool.work(self.worker.clone());
     }
 }
 

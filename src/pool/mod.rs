@@ -82,11 +82,15 @@ pub(crate) struct Pool {
     stalls: CachePadded<Stalls>,
     /// Non-zero once a worker has left a scheduler.
     has_shrunk: Word,
+    /// How many workers are on their way out after a panic.
+    dying: Word,
 
     /// Submitters held by the Block policy.
     room: CachePadded<WaitList>,
     /// Threads waiting to learn whether a worker starts.
     launches: WaitList,
+    /// Workers that wait for `dying` to fall.
+    deaths: WaitList,
     /// Callers of `await_idle`.
     idleness: WaitList,
     /// Callers of `await_termination` and `close`.

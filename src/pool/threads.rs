@@ -65,6 +65,24 @@ impl Threads {
 }
 
 impl Pool {
+    /// Waits until fewer workers than the maximum are on their way out after a panic, and joins them.
+    ///
+    /// A new thread tends to take the core from the one that started it. Without this wait, workers that die as fast as
+    /// they are replaced would leave their predecessors no time to end.
+    pub(super) fn begin_dying(&self) {
+        sync::traced("begin_dying", || {
+            let most = self.limits.read(|limits| limits.maximum as u64);
+            let join_them = || self.dying.update(|dying| (dying < most).then_some(dying + 1));
+            self.deaths.wait_uninterruptibly(join_them);
+        });
+    }
+
+    /// Comes before the thread's destructors, so nobody waits for those.
+    pub(super) fn end_dying(&self) {
+        self.dying.update(|dying| Some(dying - 1));
+        self.deaths.notify_all();
+    }
+
     /// Leaves the thread of this worker, which has no more to do, to be joined.
     pub(super) fn retire(self: &Arc<Self>, worker: u64) {
         sync::traced("retire", || {

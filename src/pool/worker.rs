@@ -31,13 +31,26 @@ enum Next {
 }
 
 impl Pool {
-    /// Everything that a worker's thread does for the pool. True if it ends because of a panic.
-    pub(super) fn work(self: &Arc<Self>, worker: Taker) -> bool {
+    /// Everything that a worker's thread does for the pool.
+    pub(super) fn work(self: &Arc<Self>, worker: Taker) {
+        let thread = worker.number;
         sync::repeat("work", worker, |worker| {
             let exit = employer::work_for(self.clone(), || worker.parker.adopt(|| self.run_worker(&worker)));
+            let has_died = exit == Some(Exit::Abrupt);
+            if has_died {
+                self.begin_dying();
+            }
             let successor = exit.and_then(|exit| self.process_worker_exit(worker, exit));
-            successor.map_or(Break(exit == Some(Exit::Abrupt)), Continue)
-        })
+            // Those dismissed after shutdown are no more than the pool had, and are left to `close`.
+            let is_running = || sync::traced("retire", || !self.ctl.is_at_least(RunState::ShutDown));
+            if successor.is_none() && (has_died || is_running()) {
+                self.retire(thread);
+            }
+            if has_died {
+                self.end_dying();
+            }
+            successor.map_or(Break(()), Continue)
+        });
     }
 
     /// `None` if the worker never was one, because its launch was rolled back.

@@ -31,8 +31,8 @@ pub(super) fn word(name: &str, value: u64) -> String {
         ("handle", 1 | 2) => "finished".to_owned(),
         ("handle", 3) => "cancelled".to_owned(),
         ("handle", 4) => "cancelled and interrupted".to_owned(),
-        ("room" | "launches" | "idleness" | "termination", 0) => "nobody waits".to_owned(),
-        ("room" | "launches" | "idleness" | "termination", _) => "somebody waits".to_owned(),
+        ("room" | "launches" | "deaths" | "idleness" | "termination", 0) => "nobody waits".to_owned(),
+        ("room" | "launches" | "deaths" | "idleness" | "termination", _) => "somebody waits".to_owned(),
         _ => value.to_string(),
     }
 }

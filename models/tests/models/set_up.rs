@@ -3,10 +3,11 @@
 use std::io;
 use std::time::Duration;
 
+use surepool::internals::monitor::Name;
 use surepool::internals::{self, JoinHandle, with_unjoined_threads};
 use surepool::{Queue, RejectReason, RejectionPolicy, WorkerThread};
 use surepool_models::lab::{Does, Fate, Lab};
-use surepool_models::search::{ThreadName, fail, live_threads, model};
+use surepool_models::search::{ThreadName, What, fail, live_threads, model, watch};
 
 use crate::{panic_at_gate, sized, spawn_execute};
 
@@ -122,6 +123,32 @@ fn a_leaving_thread_waits_for_no_other() {
         surepool::PoolHandle::execute(&lab, || ()).unwrap();
         lab.finish();
     });
+}
+
+/// The first worker's replacement dies too, perhaps before the first has got any further.
+#[test]
+fn no_more_workers_are_dying_than_the_maximum() {
+    model("")
+        .prepared("a worker about to panic, and a queued task that panics")
+        .check(|| {
+            let lab = Lab::new(sized(1, 1));
+            let gate = panic_at_gate(&lab);
+            lab.execute("second", Does::Panic).unwrap();
+            lab.shutdown();
+            watch(|event| {
+                if let What::Update {
+                    word: Name::Other("dying"),
+                    after: Some(2..),
+                    ..
+                } = event.what
+                {
+                    fail("threads", "more workers are on their way out than the pool may have");
+                }
+            });
+            lab.begin();
+            gate.open();
+            lab.finish();
+        });
 }
 
 /// D12. The second thread to leave starts a reaper for the first.

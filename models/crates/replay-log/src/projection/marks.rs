@@ -9,7 +9,7 @@ impl Projection<'_> {
         let caller = self.me.marks.last().copied();
         self.me.marks.push(function);
         match function {
-            CALL | "work" | "resize" | "statistics" | "retire" => {
+            CALL | "work" | "resize" | "statistics" | "retire" | "begin_dying" => {
                 self.push_role();
                 let role = self.role();
                 (role.shuns_spawning, role.factory_of) = (false, role.launch);
