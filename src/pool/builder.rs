@@ -227,7 +227,7 @@ impl Builder {
             queue: WorkQueue::new(self.queue).kept_by(pool.clone()),
             main: Mutex::new("main lock", Registry::new(self.factory)).into(),
             settings: self.settings,
-            policy: Mutex::new("policy", Opaque(self.policy)).into(),
+            policy: Mutex::new("policy", Opaque::new(self.policy)).into(),
             rejected: Word::new("rejected", 0).into(),
             panicked: Word::new("panicked", 0).into(),
             stalls: Stalls::new().into(),

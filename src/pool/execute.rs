@@ -250,7 +250,7 @@ impl Pool {
             if has_reservation {
                 return self
                     .await_launches()
-                    .map_or_else(|error| Break(Err(Opaque(error))), Continue);
+                    .map_or_else(|error| Break(Err(Opaque::new(error))), Continue);
             }
             match self.add_worker(&mut None, Bound::Maximum) {
                 Ok(()) | Err(Refusal::ShutDown) => Break(Ok(())),

@@ -66,7 +66,7 @@ impl WorkerThread {
     /// # Errors
     /// If the operating system refuses the thread.
     pub fn spawn(self) -> io::Result<JoinHandle> {
-        sync::spawn(Some(self.worker.number), self.name(), self.stack_size(), || self.run())
+        sync::spawn_worker(Some(self.worker.number), self.name(), self.stack_size(), || self.run())
     }
 
     /// Runs the worker on this thread, until it leaves the pool. Panics in tasks and hooks do not come out of it.
@@ -130,7 +130,7 @@ impl Pool {
             has_run: false,
         };
         let (spawned, prospect) = match &factory {
-            Some(Opaque(factory)) => (self.call_factory(&**factory, worker), Spawn::MayRun),
+            Some(factory) => (self.call_factory(&***factory, worker), Spawn::MayRun),
             None => (worker.spawn(), Spawn::WillRun),
         };
         unwind::discard(factory);
@@ -155,7 +155,7 @@ impl Pool {
         }
         self.add_worker_failed();
         let error = error.unwrap_or_else(|| io::Error::other("the factory or its thread dropped the worker unrun"));
-        Err(Refusal::SpawnFailed(Opaque(error)))
+        Err(Refusal::SpawnFailed(Opaque::new(error)))
     }
 
     fn register(&self, first_task: &mut Option<Task>) -> Option<(Taker, Option<Opaque<Arc<ThreadFactory>>>)> {

@@ -44,7 +44,7 @@ impl Registry {
         Self {
             workers: BTreeMap::new(),
             threads: Threads::default(),
-            factory: factory.map(Opaque),
+            factory: factory.map(Opaque::new),
             last_number: 0,
             pool_size: 0,
             largest_pool_size: 0,

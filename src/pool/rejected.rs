@@ -1,6 +1,7 @@
 //! The error that hands a task back.
 
 use std::error::Error;
+use std::hash::{Hash, Hasher};
 use std::{fmt, io};
 
 use super::Statistics;
@@ -40,6 +41,15 @@ struct Details {
     reason: RejectReason,
     cause: Option<io::Error>,
     pool: Option<Statistics>,
+}
+
+/// The counters that go with a rejection.
+#[derive(Debug)]
+pub(super) struct Figures(pub(super) Statistics);
+
+impl Hash for Figures {
+    /// The pool never reads them, and they differ with nearly every schedule. So no model may rest on them.
+    fn hash<H: Hasher>(&self, _: &mut H) {}
 }
 
 impl Rejected {

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::execute::{Admission, Refusal, Terms};
+use super::rejected::Figures;
 use super::{Pool, PoolHandle, RejectReason, Rejected, RunState};
 use crate::queue::Kind;
-use crate::sync::{self, Instant, Opaque};
+use crate::sync::{self, Instant};
 use crate::task::{Submission, Task};
 use crate::wait::{Turn, Wake};
 
@@ -89,7 +90,7 @@ impl Pool {
         if self.is_hopeless(&refusal) {
             return Err(self.rejected(task, refusal));
         }
-        let Opaque(policy) = self.policy.lock(|policy| policy.clone());
+        let policy = self.policy.lock(|policy| policy.clone()).into_inner();
         let deadline = match Submission::current() {
             Submission::Retriable(deadline) if policy.loses_a_task() && !matches!(refusal, Refusal::ShutDown) => {
                 return self.block(task, deadline);
@@ -202,14 +203,13 @@ impl Pool {
         match refusal {
             Refusal::ShutDown => self.hand_back(task, RejectReason::ShutDown, None),
             Refusal::AtLimit => self.hand_back(task, RejectReason::Saturated, None),
-            Refusal::SpawnFailed(Opaque(cause)) => self.hand_back(task, RejectReason::SpawnFailed, Some(cause)),
+            Refusal::SpawnFailed(cause) => self.hand_back(task, RejectReason::SpawnFailed, Some(cause.into_inner())),
         }
     }
 
     fn hand_back(&self, task: &mut Option<Task>, reason: RejectReason, cause: Option<std::io::Error>) -> Rejected {
         let task = task.take().expect("a task that is refused is still the submitter's");
-        // The figures only go into the message.
-        let Opaque(pool) = sync::traced("statistics", || Opaque(self.statistics()));
+        let Figures(pool) = sync::traced("statistics", || Figures(self.statistics()));
         Rejected::new(task, reason).by_pool(pool, cause)
     }
 }

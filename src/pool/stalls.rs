@@ -5,12 +5,11 @@
 //! after every event that could be the last: a worker stalls or leaves, a task is queued, or the first blocked submitter
 //! goes to sleep.
 
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::{Pool, RunState};
 use crate::queue::OutOfTurn;
-use crate::sync::{self, Instant, Mutex, Word};
+use crate::sync::{self, Instant, Mutex, Opaque, Word};
 use crate::task::employer::{self, Awaited, Employer, Whereabouts};
 use crate::task::{Submission, Task, Ticket};
 use crate::wait::{Parker, Wake, scope};
@@ -40,16 +39,10 @@ struct Stall {
     relief: Option<Relief>,
 }
 
+#[derive(Hash)]
 enum Want {
-    Task(Arc<dyn Awaited>),
+    Task(Opaque<Arc<dyn Awaited>>),
     Room,
-}
-
-impl Hash for Want {
-    /// Which task it is follows from the call that the worker is in.
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        matches!(self, Self::Room).hash(hasher);
-    }
 }
 
 /// What a stalled worker is to do in place of waiting.
@@ -72,7 +65,7 @@ enum Obstacle {
 
 impl Employer for Pool {
     fn stall(&self, me: &Parker, awaited: Arc<dyn Awaited>) -> Wake {
-        self.stall_for(me, Want::Task(awaited))
+        self.stall_for(me, Want::Task(Opaque::new(awaited)))
     }
 }
 

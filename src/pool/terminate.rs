@@ -62,19 +62,19 @@ impl PoolHandle {
 
 /// The termination hook's panic, if it ran and had one. Dropping this contains it, for callers with a task to lose.
 #[derive(Debug, Default, Hash)]
-pub(super) struct HookPanic(Opaque<Option<Payload>>);
+pub(super) struct HookPanic(Option<Opaque<Payload>>);
 
 impl HookPanic {
     fn pass_on(mut self) {
-        if let Some(payload) = self.0.0.take_if(|_| !panicking()) {
-            resume_unwind(payload);
+        if let Some(payload) = self.0.take_if(|_| !panicking()) {
+            resume_unwind(payload.into_inner());
         }
     }
 }
 
 impl Drop for HookPanic {
     fn drop(&mut self) {
-        unwind::discard(self.0.0.take());
+        unwind::discard(self.0.take());
     }
 }
 
@@ -144,7 +144,7 @@ impl Pool {
         let panic = hook.and_then(|hook| self.serve(|| unwind::catch(|| hook())).err());
         self.ctl.advance_run_state(RunState::Terminated);
         self.termination.notify_all();
-        HookPanic(Opaque(panic))
+        HookPanic(panic.map(Opaque::new))
     }
 
     /// Makes waiting workers look at the run state and the limits again.

@@ -42,11 +42,12 @@ impl Threads {
     /// The spawn has returned, with or without a handle.
     pub(super) fn deliver(&mut self, thread: Thread, handle: Option<JoinHandle>) {
         self.awaited.retain(|awaited| *awaited != thread);
-        self.handles.extend(handle.map(|handle| (thread, Opaque(handle))));
+        self.handles
+            .extend(handle.map(|handle| (thread, Opaque::known_as(thread, handle))));
     }
 
     pub(super) fn is_current(&self, thread: Thread) -> bool {
-        (self.handles.get(&thread)).is_some_and(|Opaque(handle)| sync::is_current(handle))
+        (self.handles.get(&thread)).is_some_and(|handle| sync::is_current(handle))
     }
 
     /// Gives the threads that left earlier, if there are `limit` of them. The caller owes them a reaper.
@@ -130,8 +131,8 @@ impl Pool {
 }
 
 fn join(handles: Vec<Opaque<JoinHandle>>) {
-    for Opaque(handle) in handles {
+    for handle in handles {
         // Only a factory's own code can have panicked there.
-        unwind::discard(sync::join(handle));
+        unwind::discard(sync::join(handle.into_inner()));
     }
 }

@@ -93,7 +93,7 @@ impl PoolHandle {
     #[doc(alias = "setRejectedExecutionHandler")]
     pub fn set_rejection_policy(&self, policy: RejectionPolicy) {
         // The old one is dropped outside the lock.
-        self.0.policy.lock(|current| mem::replace(current, Opaque(policy)));
+        self.0.policy.lock(|current| mem::replace(current, Opaque::new(policy)));
     }
 
     /// Sets the factory for threads started from now on.
@@ -101,7 +101,7 @@ impl PoolHandle {
     pub fn set_thread_factory(&self, factory: impl Fn(WorkerThread) -> io::Result<JoinHandle> + Send + Sync + 'static) {
         self.0
             .main
-            .lock(|registry| registry.factory.replace(Opaque(Arc::new(factory))));
+            .lock(|registry| registry.factory.replace(Opaque::new(Arc::new(factory))));
     }
 
     /// Starts an idle thread if there are fewer than the core size, and says whether it did.
@@ -151,7 +151,7 @@ impl PoolHandle {
     /// The policy in force.
     #[doc(alias = "getRejectedExecutionHandler")]
     pub fn rejection_policy(&self) -> RejectionPolicy {
-        self.0.policy.lock(|policy| policy.clone()).0
+        self.0.policy.lock(|policy| policy.clone()).into_inner()
     }
 }
 

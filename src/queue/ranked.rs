@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use crate::sync::Opaque;
 use crate::task::{Task, Ticket};
 
 /// A user's key, whatever its type.
@@ -24,7 +25,7 @@ impl<K: Ord + Any + Send + Sync> Key for K {
 /// are equal however the key behaves, and sequence numbers keep equals in order of arrival (D15).
 #[derive(Clone)]
 pub(super) struct Place {
-    pub(super) key: Option<Arc<dyn Key>>,
+    pub(super) key: Option<Opaque<Arc<dyn Key>>>,
     pub(super) ticket: Ticket,
 }
 
@@ -32,7 +33,7 @@ impl Ord for Place {
     #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
         match (&self.key, &other.key) {
-            (Some(key), Some(other)) => key.compare(&**other),
+            (Some(key), Some(other)) => key.compare(&***other),
             _ => Ordering::Equal,
         }
         .then(self.ticket.cmp(&other.ticket))
@@ -54,8 +55,9 @@ impl PartialEq for Place {
 impl Eq for Place {}
 
 impl Hash for Place {
+    /// Leaves out nothing. Places with one ticket have one key, so this agrees with `eq`.
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.ticket.hash(hasher);
+        (&self.key, self.ticket).hash(hasher);
     }
 }
 

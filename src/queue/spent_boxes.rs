@@ -3,6 +3,8 @@
 //! Freeing a box on a worker, while a producer allocates the next, costs several times the rest of a task's journey.
 //! Freed by the producer, it goes to that thread's own cache and serves its next task.
 
+use std::hash::{Hash, Hasher};
+
 use super::fifo::SEGMENT_SLOTS;
 use crate::task::SpentBox;
 
@@ -12,6 +14,11 @@ const KEPT_WHILE_IDLE: usize = 16;
 /// The boxes at one end of the queue.
 #[derive(Default)]
 pub(super) struct SpentBoxes(Vec<SpentBox>);
+
+impl Hash for SpentBoxes {
+    /// They are empty, and decide only which thread frees some memory.
+    fn hash<H: Hasher>(&self, _: &mut H) {}
+}
 
 impl SpentBoxes {
     /// Takes `spent`, unless a whole run's boxes are here already.

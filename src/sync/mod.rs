@@ -17,7 +17,10 @@
 //!
 //! The models recognise a state that they have seen before. To that end a thread remembers only the *result* of a
 //! closure given to [`Word::read`], [`Mutex::lock`] or a mark, and forgets how it came about. So such a closure must
-//! tell its caller nothing except through its result, and locked data must hash every field that steers the protocol.
+//! tell its caller nothing except through its result, and both that and locked data must hash all that they hold.
+//!
+//! Derive `Hash`, and put what cannot be hashed in an [`Opaque`]. A `Hash` that is written by hand says why it may leave
+//! out what it does. A search fails if it finds that two states with one hash differ.
 
 #![allow(clippy::disallowed_types, clippy::disallowed_methods)]
 
@@ -37,7 +40,7 @@ cfg_select! {
 
 pub use back_end::*;
 pub use time::Instant;
-pub(crate) use values::{Exclusive, unique_number};
+pub(crate) use values::{Exclusive, HintFlag, unique_number};
 pub use values::{Observable, Opaque};
 
 impl Word {

@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
 use std::sync::MutexGuard;
 
-use super::{Instant, JoinHandle, Observable};
+use super::{Identity, Instant, JoinHandle, Observable};
 
 /// Where in the source an operation is.
 pub type Site = &'static Location<'static>;
@@ -37,7 +37,7 @@ impl fmt::Display for Name {
 pub struct Object {
     /// Its place in this execution.
     pub index: usize,
-    /// The same for the same object in every execution.
+    /// Follows from what its maker had seen, and so is the same for the same object in every execution.
     pub identity: u64,
 }
 
@@ -60,8 +60,8 @@ impl<T: Observable> Value for T {}
 
 /// Holds the value of every word, and decides when each operation happens. Calls with a [`Site`] may switch threads.
 pub trait Monitor {
-    /// A number that no other value in this execution has.
-    fn fresh_identity(&self) -> u64;
+    /// For a value that the running thread has just made.
+    fn fresh_identity(&self) -> Identity;
     /// Makes a word.
     fn create(&self, name: Name, value: u64) -> Object;
     /// Makes a lock.
@@ -81,8 +81,8 @@ pub trait Monitor {
     fn lock(&self, lock: Object, at: Site);
     /// Releases a lock. There is no result if the section panicked.
     fn unlock(&self, lock: Object, data: &dyn Digest, result: Option<&dyn Value>);
-    /// Starts one of the pool's threads.
-    fn spawn_thread(&self, worker: Option<u64>, body: Box<dyn FnOnce() + Send>) -> JoinHandle;
+    /// Starts one of the pool's threads. The identity is that of `body`.
+    fn spawn_thread(&self, worker: Option<u64>, identity: Identity, body: Box<dyn FnOnce() + Send>) -> JoinHandle;
     /// Waits for a thread's end.
     fn join(&self, thread: JoinHandle, at: Site);
 

@@ -21,7 +21,7 @@ pub mod monitor;
 mod unmonitored;
 
 use std::cell::{Cell, RefCell};
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher};
 use std::mem::ManuallyDrop;
 use std::ops::{ControlFlow, Deref};
 use std::panic::{Location, resume_unwind};
@@ -46,19 +46,36 @@ use unmonitored::{Held, clock};
 pub type JoinHandle = thread::JoinHandle<()>;
 
 /// Lets a monitor tell one value from another.
-#[derive(Clone, Copy, Hash)]
-pub struct Identity(u64);
+#[derive(Clone, Copy, Default)]
+pub struct Identity {
+    /// Names it in the reports of one execution.
+    pub number: u64,
+    /// Two values with one origin are alike, in whichever executions they were made.
+    pub origin: u64,
+}
 
 impl Identity {
-    /// An identity unlike any other.
+    /// For a value that this thread has just made.
     pub fn fresh() -> Self {
-        Self(installed().map_or(0, |monitor| monitor.fresh_identity()))
+        installed().map_or_else(Self::default, |monitor| monitor.fresh_identity())
+    }
+
+    pub(super) fn of(name: impl Hash) -> Self {
+        let origin = BuildHasherDefault::<DefaultHasher>::new().hash_one(name);
+        Self { number: 0, origin }
+    }
+}
+
+impl Hash for Identity {
+    /// The number depends on the schedule, and is only ever printed.
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.origin.hash(hasher);
     }
 }
 
 impl fmt::Display for Identity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, " #{}", self.0)
+        write!(f, " #{}", self.number)
     }
 }
 
@@ -241,6 +258,7 @@ impl Deref for Signal {
 }
 
 impl Hash for Signal {
+    /// Says which signal it is. The monitor holds its value, and no thread is a `sleeper` under a monitor.
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         if let WordKind::Monitored(word) = &self.word.0 {
             word.0.identity.hash(hasher);
@@ -255,8 +273,27 @@ pub fn spawn(
     _stack_size: Option<usize>,
     body: impl FnOnce() + Send + 'static,
 ) -> io::Result<JoinHandle> {
+    start(worker, name, Identity::fresh(), body)
+}
+
+/// [`spawn`], for a `body` that does nothing but run that worker. It then makes no difference who started it.
+pub(crate) fn spawn_worker(
+    worker: Option<u64>,
+    name: String,
+    _stack_size: Option<usize>,
+    body: impl FnOnce() + Send + 'static,
+) -> io::Result<JoinHandle> {
+    start(worker, name, Identity::of(worker), body)
+}
+
+fn start(
+    worker: Option<u64>,
+    name: String,
+    identity: Identity,
+    body: impl FnOnce() + Send + 'static,
+) -> io::Result<JoinHandle> {
     match installed() {
-        Some(monitor) => Ok(monitor.spawn_thread(worker, Box::new(body))),
+        Some(monitor) => Ok(monitor.spawn_thread(worker, identity, Box::new(body))),
         None => {
             // After a failure the checker drops a thread that has not begun, and that must not call the pool.
             let body = ManuallyDrop::new(body);
@@ -298,6 +335,8 @@ pub fn now() -> Instant {
     }
 }
 
+// No monitor is told of these. A tag is a pool's number, which differs from run to run, and both it and the signal follow
+// from the calls that the thread is in.
 checker::thread_local! {
     static SIGNAL: RefCell<Option<Arc<Signal>>> = RefCell::new(None);
     static TAGS: [Cell<u64>; 2] = Default::default();

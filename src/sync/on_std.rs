@@ -29,9 +29,14 @@ pub type JoinHandle = thread::JoinHandle<()>;
 pub struct Identity;
 
 impl Identity {
-    /// An identity unlike any other.
+    /// For a value that this thread has just made.
     #[inline]
     pub fn fresh() -> Self {
+        Self
+    }
+
+    #[inline]
+    pub(super) fn of(_name: impl Hash) -> Self {
         Self
     }
 }
@@ -132,6 +137,7 @@ impl Deref for Signal {
 }
 
 impl Hash for Signal {
+    /// Only the checkers hash one.
     fn hash<H: std::hash::Hasher>(&self, _: &mut H) {}
 }
 
@@ -148,6 +154,9 @@ pub fn spawn(
         None => builder.spawn(body),
     }
 }
+
+// Only the checkers tell the two apart.
+pub(crate) use spawn as spawn_worker;
 
 /// Waits until the thread has exited, thread-local destructors included.
 pub fn join(thread: JoinHandle) -> thread::Result<()> {

@@ -41,11 +41,11 @@ struct Slot<F, T> {
 
 enum Stage<F, T> {
     /// The closure waits here, and not in the queue, so that a cancel can drop it.
-    Pending(F),
+    Pending(Opaque<F>),
     Running(Parker),
     /// The task was dropped unrun, and its closure is being dropped.
     Abandoned,
-    Finished(Result<T, TaskError>),
+    Finished(Result<Opaque<T>, Opaque<TaskError>>),
     Collected,
     Cancelled,
 }
@@ -61,10 +61,10 @@ struct Audience {
 impl Audience {
     fn tell(self) {
         self.threads.iter().for_each(Parker::notify);
-        if let Some(Opaque(waker)) = self.waker {
-            unwind::contain(|| waker.wake());
+        if let Some(waker) = self.waker {
+            unwind::contain(|| waker.into_inner().wake());
         }
-        if let Some(Opaque(listener)) = self.listener {
+        if let Some(listener) = self.listener {
             listener.done();
         }
     }
@@ -89,12 +89,14 @@ impl<F, T> Slot<F, T> {
 }
 
 impl<F, T> Hash for Slot<F, T> {
+    /// Leaves out nothing. A derived one would need `F` and `T` to be `Hash`.
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         (mem::discriminant(&self.stage), &self.receipt, &self.audience).hash(hasher);
         match &self.stage {
+            Stage::Pending(closure) => closure.hash(hasher),
             Stage::Running(runner) => runner.hash(hasher),
-            Stage::Finished(result) => result.is_ok().hash(hasher),
-            _ => {}
+            Stage::Finished(result) => result.hash(hasher),
+            Stage::Abandoned | Stage::Collected | Stage::Cancelled => {}
         }
     }
 }
@@ -104,13 +106,13 @@ impl<F, T> Cell<F, T> {
     #[inline]
     fn take_closure(&self, next: Stage<F, T>) -> Option<F> {
         let closure = self.slot.lock(|slot| match mem::replace(&mut slot.stage, next) {
-            Stage::Pending(closure) => Some(Opaque(closure)),
+            Stage::Pending(closure) => Some(closure),
             stage => {
                 slot.stage = stage;
                 None
             }
         });
-        closure.map(|Opaque(closure)| closure)
+        closure.map(Opaque::into_inner)
     }
 
     fn cancel(&self, may_interrupt: bool) -> bool {
@@ -119,7 +121,7 @@ impl<F, T> Cell<F, T> {
                 return None;
             }
             let (resolution, cancelled) = match mem::replace(&mut slot.stage, Stage::Cancelled) {
-                Stage::Pending(closure) => (CANCELLED, Cancelled::BeforeStart(Opaque(closure), slot.receipt.clone())),
+                Stage::Pending(closure) => (CANCELLED, Cancelled::BeforeStart(closure, slot.receipt.clone())),
                 Stage::Running(runner) if may_interrupt => (CANCELLED_AND_INTERRUPTED, Cancelled::Interrupting(runner)),
                 _ => (CANCELLED, Cancelled::Quietly),
             };
@@ -185,7 +187,7 @@ impl<F: Send, T: Send> Status for Cell<F, T> {
 
     fn set_waker(&self, waker: Option<Waker>) -> bool {
         // Dropping a waker is users' code, so it happens outside the lock.
-        let waker = waker.map(Opaque);
+        let waker = waker.map(Opaque::new);
         let (is_resolved, _unused) = self.slot.lock(|slot| match slot.is_resolved() {
             true => (true, waker),
             false => (false, mem::replace(&mut slot.audience().waker, waker)),
@@ -211,14 +213,14 @@ impl<F: Send + 'static, T: Send + 'static> Outcome<T> for Cell<F, T> {
         let stage = self
             .slot
             .lock(|slot| match mem::replace(&mut slot.stage, Stage::Collected) {
-                Stage::Finished(Ok(value)) => Some(Ok(Opaque(value))),
-                Stage::Finished(Err(error)) => Some(Err(Some(Opaque(error)))),
+                Stage::Finished(Ok(value)) => Some(Ok(value)),
+                Stage::Finished(Err(error)) => Some(Err(Some(error))),
                 Stage::Cancelled => Some(Err(None)),
                 _ => None,
             });
         match stage.expect("a task's handle was polled again after it gave its result") {
-            Ok(Opaque(value)) => Ok(value),
-            Err(error) => Err(error.map_or_else(TaskError::cancelled, |Opaque(error)| error)),
+            Ok(value) => Ok(value.into_inner()),
+            Err(error) => Err(error.map_or_else(TaskError::cancelled, Opaque::into_inner)),
         }
     }
 
@@ -235,12 +237,12 @@ impl<F: Send + 'static, T: Send + 'static> Promise<F, T> {
     pub(crate) fn new(closure: F, listener: Option<Arc<dyn Listener>>) -> (Self, TaskHandle<T>) {
         let audience = listener.map(|listener| {
             Box::new(Audience {
-                listener: Some(Opaque(listener)),
+                listener: Some(Opaque::new(listener)),
                 ..Audience::default()
             })
         });
         let slot = Slot {
-            stage: Stage::Pending(closure),
+            stage: Stage::Pending(Opaque::new(closure)),
             receipt: None,
             audience,
         };
@@ -282,9 +284,10 @@ impl<F: Send + 'static, T: Send + 'static> Promise<F, T> {
             unwind::contain(|| _ = self.finish(Err(panic)));
             return Err(Ending::PanicCaught);
         }
+        let closure = Opaque::new(closure);
         let unwanted = self.0.slot.lock(|slot| {
             if slot.is_resolved() {
-                return Some(Opaque(closure));
+                return Some(closure);
             }
             slot.stage = Stage::Pending(closure);
             None
@@ -308,10 +311,11 @@ impl<F: Send + 'static, T: Send + 'static> Promise<F, T> {
             Ok(_) => (RETURNED, Ending::Returned),
             Err(_) => (PANICKED, Ending::PanicCaught),
         };
+        let result = result.map(Opaque::new).map_err(Opaque::new);
         let stored = self.0.slot.lock(|slot| {
             // Cancel against completion: a handle resolves once, so the result of a cancelled task is dropped.
             if slot.is_resolved() {
-                return Err(Opaque(result));
+                return Err(result);
             }
             slot.stage = Stage::Finished(result);
             self.0.resolution.store(resolution);

@@ -1,11 +1,10 @@
 //! A worker that waits for a task tells its pool, which steps in if all its workers wait for one another (G9).
 
-use std::hash::{Hash, Hasher};
 use std::mem;
 use std::sync::Arc;
 
 use super::Receipt;
-use crate::sync::{self, Instant};
+use crate::sync::{self, Instant, Opaque};
 use crate::wait::{Parker, Wake};
 
 /// What holds up a wait for a task.
@@ -31,30 +30,20 @@ pub(crate) trait Employer {
     fn stall(&self, me: &Parker, awaited: Arc<dyn Awaited>) -> Wake;
 }
 
-#[derive(Default)]
-struct Employment(Option<Arc<dyn Employer>>);
-
-impl Hash for Employment {
-    /// A worker has one employer for life.
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.0.is_some().hash(hasher);
-    }
-}
-
 sync::per_thread! {
-    fn with_employment() -> Employment;
+    fn with_employment() -> Option<Opaque<Arc<dyn Employer>>>;
 }
 
 /// Runs `work`, which must not unwind, as a worker of `employer`.
 pub(crate) fn work_for<R>(employer: Arc<dyn Employer>, work: impl FnOnce() -> R) -> R {
-    let previous = with_employment(|employment| employment.0.replace(employer));
+    let previous = with_employment(|employment| employment.replace(Opaque::new(employer)));
     let result = work();
-    with_employment(|employment| mem::replace(&mut employment.0, previous.flatten()));
+    with_employment(|employment| mem::replace(employment, previous.flatten()));
     result
 }
 
 fn current() -> Option<Arc<dyn Employer>> {
-    with_employment(|employment| employment.0.clone())?
+    with_employment(|employment| employment.as_deref().cloned())?
 }
 
 /// Whether this thread is one of the workers that `employer` counts.

@@ -198,6 +198,7 @@ impl PartialEq for CancelHandle {
 impl Eq for CancelHandle {}
 
 impl Hash for CancelHandle {
+    /// For users' maps. An address differs from run to run, so the checkers are never given one.
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         self.address().hash(hasher);
     }

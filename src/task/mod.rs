@@ -156,7 +156,10 @@ impl Task {
 
     /// Keeps `value` alive as long as the task, so that its destructor cannot run under the queue's lock.
     pub(crate) fn keeping(self, value: Arc<dyn Any + Send + Sync>) -> Self {
-        self.labelled(|labels| labels.kept = Some(value))
+        // It is still the task that the caller knows.
+        let id = self.id;
+        let task = self.labelled(|labels| labels.kept = Some(value));
+        Self { id, ..task }
     }
 
     pub(crate) fn status(&self) -> Option<&dyn Status> {
@@ -174,6 +177,7 @@ impl Task {
     fn labelled(mut self, edit: impl FnOnce(&mut Labels)) -> Self {
         if let Some(labels) = self.job.labels_mut() {
             edit(labels);
+            self.id = TaskId(Identity::fresh());
             return self;
         }
         let mut labels = Labels::default();
@@ -201,6 +205,7 @@ impl fmt::Debug for TaskId {
 // For the checkers alone, which hash the queue that holds it.
 #[doc(hidden)]
 impl Hash for Task {
+    /// The identity stands for the body and the labels.
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         self.id.hash(hasher);
     }

@@ -1,8 +1,9 @@
 //! How a handle finds its task in a queue.
 
 use std::fmt;
-use std::hash::{Hash, Hasher};
 use std::sync::Weak;
+
+use crate::sync::Opaque;
 
 /// Names a queued task, so that it can be removed. A closure stored in place has no address to go by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -19,9 +20,9 @@ pub(crate) trait Keeper: Send + Sync {
 }
 
 /// Where a task was last queued.
-#[derive(Clone)]
+#[derive(Clone, Hash)]
 pub(crate) struct Receipt {
-    pub(crate) keeper: Weak<dyn Keeper>,
+    pub(crate) keeper: Opaque<Weak<dyn Keeper>>,
     pub(crate) ticket: Ticket,
 }
 
@@ -35,13 +36,6 @@ impl Receipt {
         if let Some(keeper) = self.keeper.upgrade() {
             keeper.note_cancel(self.ticket);
         }
-    }
-}
-
-impl Hash for Receipt {
-    /// The keeper's address differs from run to run. Its queue, which is hashed, shows that it has the task.
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.ticket.hash(hasher);
     }
 }
 

@@ -44,8 +44,8 @@ impl<T> SharedHandle<T> {
         T: Clone,
     {
         self.wait()?;
-        let collect = || Opaque(Arc::new(self.collect()));
-        let Opaque(result) = self.0.result.lock(|result| result.get_or_insert_with(collect).clone());
+        let collect = || Opaque::new(Arc::new(self.collect()));
+        let result = self.0.result.lock(|result| result.get_or_insert_with(collect).clone());
         Result::clone(&result)
     }
 }

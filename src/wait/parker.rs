@@ -137,6 +137,7 @@ impl Parker {
 }
 
 impl Hash for Parker {
+    /// Leaves out nothing.
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         self.0.hash(hasher);
     }

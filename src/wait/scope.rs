@@ -6,12 +6,11 @@
 //! | a cancel's | the cancelled task, and none inside or outside it | it is gone |
 //! | the task's own, from `interrupt_self` | that task | it goes to the caller, unless it only passes on a cancel's |
 
-use std::hash::{Hash, Hasher};
 use std::mem;
 use std::sync::Arc;
 
 use super::Parker;
-use crate::sync;
+use crate::sync::{self, Opaque};
 
 /// A task that a cancel can interrupt.
 pub(crate) trait Interruptible: Send + Sync {
@@ -19,20 +18,12 @@ pub(crate) trait Interruptible: Send + Sync {
     fn was_interrupted(&self) -> bool;
 }
 
-#[derive(Default)]
+#[derive(Default, Hash)]
 struct Scope {
-    task: Option<Arc<dyn Interruptible>>,
+    task: Option<Opaque<Arc<dyn Interruptible>>>,
     has_taken_cancels_interrupt: bool,
     has_taken_threads_interrupt: bool,
     has_own_interrupt: bool,
-}
-
-impl Hash for Scope {
-    /// Which task it is follows from what the thread took to run.
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        let taken = (self.has_taken_cancels_interrupt, self.has_taken_threads_interrupt);
-        (self.task.is_some(), taken, self.has_own_interrupt).hash(hasher);
-    }
 }
 
 sync::per_thread! {
@@ -79,7 +70,7 @@ impl Drop for Outer {
 #[inline]
 pub(crate) fn enclose<R>(task: Option<Arc<dyn Interruptible>>, body: impl FnOnce() -> R) -> R {
     let _outer = Outer::leave_for(Some(Scope {
-        task,
+        task: task.map(Opaque::new),
         ..Scope::default()
     }));
     body()

@@ -1,7 +1,7 @@
 //! The guarantees that say something must happen. They are checked when no thread can move: what has not happened by
 //! then never will.
 
-use surepool::internals::{Opaque, Snapshot};
+use surepool::internals::Snapshot;
 use surepool::{CancelHandle, RunState};
 
 use super::{Lab, TaskName};
@@ -54,7 +54,7 @@ impl Lab {
                     .collect(),
                 waiting: waiting.map(|(name, _)| *name).collect(),
                 to_be_resolved: over
-                    .filter_map(|(name, record)| record.handle.clone().map(|Opaque(handle)| (*name, handle)))
+                    .filter_map(|(name, record)| record.handle.as_deref().map(|handle| (*name, handle.clone())))
                     .collect(),
                 termination_hooks: book.termination_hooks,
             }

@@ -57,14 +57,14 @@ pub(super) struct Book {
     /// The next task to be dropped is one that the pool has handed back.
     pub(super) is_taking_back: bool,
     pub(super) termination_hooks: u32,
-    pub(super) gates: Opaque<Vec<Latch>>,
-    /// A copy of the control word, which is part of the state already.
-    ctl: Opaque<u64>,
+    pub(super) gates: Vec<Latch>,
+    /// A copy of the control word.
+    ctl: u64,
 }
 
 impl Book {
     pub(super) fn ctl(&self) -> Snapshot {
-        Snapshot(self.ctl.0)
+        Snapshot(self.ctl)
     }
 
     /// How many workers are running a task, or several inside one another.
@@ -173,7 +173,7 @@ impl CtlWatch {
 
     fn check_transition(&self, event: &Event<'_>, before: Snapshot, after: Snapshot) {
         let running = self.ledger.edit(|book| {
-            book.ctl.0 = after.0;
+            book.ctl = after.0;
             book.running_on_workers()
         });
         let change = || format!("{} changed ctl from {before:?} to {after:?}", event.function);

@@ -74,7 +74,7 @@ impl Lab {
     /// A gate for tasks to wait at, which opens after `count` arrivals or with the tear-down.
     pub fn gate(&self, count: u64) -> Latch {
         let gate = Latch::new(count);
-        self.ledger.edit(|book| book.gates.0.push(gate));
+        self.ledger.edit(|book| book.gates.push(gate));
         gate
     }
 
@@ -123,7 +123,7 @@ impl Lab {
     /// Has G8 checked for this handle.
     pub fn record_handle(&self, name: TaskName, handle: &TaskHandle<()>) {
         self.ledger.edit_task(name, |record| {
-            record.handle = Some(internals::Opaque(handle.cancel_handle()))
+            record.handle = Some(internals::Opaque::known_as(name, handle.cancel_handle()))
         });
     }
 
@@ -152,7 +152,7 @@ impl Lab {
             record.may_be_interrupted |= may_interrupt;
             record.handle.clone()
         });
-        let cancelled = learn(handle).expect("a task with a handle").0.cancel(may_interrupt);
+        let cancelled = learn(handle).expect("a task with a handle").cancel(may_interrupt);
         reached(&format!("{name} cancel: {cancelled}"));
         cancelled
     }
@@ -214,7 +214,7 @@ impl Lab {
         }
         self.shutdown_now();
         self.ledger
-            .edit(|book| book.gates.0.clone())
+            .edit(|book| book.gates.clone())
             .into_iter()
             .for_each(Latch::open);
         if is_first_visit {

@@ -1,6 +1,7 @@
 //! 64-bit fingerprints. Two of a million states collide with a probability of about 3 in 100 million.
 
-use std::hash::{Hash, Hasher};
+use std::collections::HashMap;
+use std::hash::{BuildHasherDefault, Hash, Hasher};
 
 use surepool::internals::monitor::Digest;
 
@@ -13,6 +14,8 @@ pub(super) fn mix(state: u64, value: u64) -> u64 {
     };
     scramble(state.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(scramble(!value)))
 }
+
+pub(super) type ByFingerprint<T> = HashMap<u64, T, BuildHasherDefault<Fingerprint>>;
 
 #[derive(Default)]
 pub(super) struct Fingerprint(u64);

@@ -8,11 +8,13 @@ use std::collections::BTreeMap;
 use super::hash::{digest, mix};
 
 pub(super) struct History {
-    fingerprint: u64,
+    collapsed: u64,
+    /// Kept only if the search does not collapse.
+    unabridged: Option<u64>,
     /// A marked call can change these without saying so in its result.
     thread_locals: BTreeMap<&'static str, u64>,
+    thread_locals_digest: u64,
     frames: Vec<Frame>,
-    collapses: bool,
 }
 
 struct Frame {
@@ -24,23 +26,34 @@ struct Frame {
 impl History {
     pub(super) fn new(seed: u64, collapses: bool) -> Self {
         Self {
-            fingerprint: seed,
+            collapsed: seed,
+            unabridged: (!collapses).then_some(seed),
             thread_locals: BTreeMap::new(),
+            thread_locals_digest: 0,
             frames: Vec::with_capacity(16),
-            collapses,
         }
     }
 
     pub(super) fn fingerprint(&self) -> u64 {
-        mix(self.fingerprint, digest(&self.thread_locals))
+        mix(self.unabridged.unwrap_or(self.collapsed), self.thread_locals_digest)
+    }
+
+    /// Stands for a value that the thread makes now, which can depend on nothing but its history. It is the same under
+    /// every plan, so that the shared states of two searches can be compared.
+    pub(super) fn next_origin(&mut self) -> u64 {
+        self.add(4);
+        mix(self.collapsed, self.thread_locals_digest)
     }
 
     /// There is no value if it is as it was at the thread's start.
     pub(super) fn remember(&mut self, thread_local: &'static str, value: Option<u64>) {
-        match value {
+        let before = match value {
             Some(value) => self.thread_locals.insert(thread_local, value),
             None => self.thread_locals.remove(thread_local),
         };
+        if before != value {
+            self.thread_locals_digest = (self.thread_locals.iter()).fold(0, |sum, local| mix(sum, digest(&local)));
+        }
     }
 
     pub(super) fn function(&self) -> &'static str {
@@ -52,14 +65,15 @@ impl History {
     }
 
     pub(super) fn add(&mut self, seen: u64) {
-        self.fingerprint = mix(self.fingerprint, seen);
+        self.collapsed = mix(self.collapsed, seen);
+        self.unabridged = self.unabridged.map(|unabridged| mix(unabridged, seen));
     }
 
     pub(super) fn enter(&mut self, name: Option<&'static str>) {
         self.add(1);
         self.frames.push(Frame {
             name,
-            on_entry: self.fingerprint,
+            on_entry: self.collapsed,
         });
     }
 
@@ -81,10 +95,9 @@ impl History {
     fn forget_frame(&mut self) {
         // Changes to data that is still locked are recorded nowhere else until it is unlocked.
         if let Some((innermost, outer)) = self.frames.split_last()
-            && self.collapses
             && outer.iter().all(|frame| frame.name.is_some())
         {
-            self.fingerprint = innermost.on_entry;
+            self.collapsed = innermost.on_entry;
         }
     }
 }

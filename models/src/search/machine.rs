@@ -3,9 +3,10 @@
 use std::cell::{Cell, RefCell, RefMut};
 use std::panic::{AssertUnwindSafe, Location, catch_unwind};
 
-use surepool::internals::JoinHandle;
 use surepool::internals::monitor::{self, Object, Site};
+use surepool::internals::{Identity, JoinHandle};
 
+use super::hash::mix;
 use super::replay::Replay;
 use super::run::{Knowledge, Supervisor, sleep_for_ever};
 use super::schedule::{Choice, Execution, Phase, Step};
@@ -73,8 +74,9 @@ impl Machine {
     pub(super) fn execute(&self, scenario: &dyn Fn()) {
         self.supervisor.begin_execution(&mut self.knowledge.borrow_mut());
         *self.execution() = Execution::new();
+        let (main, handle) = (ThreadName::Caller(0), engine::current_thread());
         self.execution()
-            .add_thread(ThreadName::Caller(0), engine::current_thread(), &self.plan);
+            .add_thread(main, Identity::default(), handle, &self.plan);
         self.run_thread(scenario);
         self.step(Step::Quiesce, Location::caller());
         if self.execution().threads[1..]
@@ -125,13 +127,23 @@ impl Machine {
         });
     }
 
+    /// Ends the running thread's step, and notes its next. There is no site at the thread's end.
+    pub(super) fn arrive(&self, next: Step, at: Option<Site>) {
+        let mut execution = self.execution();
+        let thread = execution.me();
+        let began_at = thread.site;
+        (thread.next, thread.site) = (next, at.or(began_at));
+        thread.history.add(at.map_or(0, |at| at.line().into()));
+        drop(execution);
+        self.cross_check_step(began_at);
+    }
+
     /// Returns when the running thread is to take `step`.
     pub(super) fn step(&self, step: Step, at: Site) {
+        self.arrive(step, Some(at));
         let mut execution = self.execution();
         let me = execution.running;
         let thread = execution.me();
-        (thread.next, thread.site) = (step, Some(at));
-        thread.history.add(u64::from(at.line()));
         // Taking a lock or starting commutes with whatever others do next, so it can be one step with what follows.
         // So does reading the counters for a rejection's message, which changes nothing and steers nothing.
         let merges = std::mem::take(&mut thread.may_merge) || thread.history.is_inside("statistics");
@@ -172,9 +184,13 @@ impl Machine {
             drop(execution);
             self.fail("deadlock", "no thread can move".to_owned());
         }
+        self.cross_check_state(&execution);
         execution.choice = Choice::Any;
         if let Some(replay) = &self.replay {
             execution.choice = Choice::Only(replay.next_thread(&execution));
+        } else if let Some(seed) = self.plan.drawing_seed().filter(|_| execution.phase == Phase::Exploring) {
+            let run = mix(seed, self.knowledge.borrow().executions);
+            execution.choice = Choice::Only(execution.random_thread(run));
         } else if execution.phase == Phase::Exploring && self.plan.is_systematic() {
             let candidates = execution.choose_candidates(&self.plan, &mut self.knowledge.borrow_mut());
             if candidates.is_empty() {
@@ -207,12 +223,18 @@ impl Machine {
         }
     }
 
-    pub(super) fn spawn(&self, name: ThreadName, body: Box<dyn FnOnce() + Send>) -> JoinHandle {
+    pub(super) fn spawn(&self, name: ThreadName, identity: Identity, body: Box<dyn FnOnce() + Send>) -> JoinHandle {
         let index = self.execution().threads.len();
         if index == engine::MAX_THREADS {
             self.fail(
                 Failure::TOO_MANY_THREADS,
                 format!("the checker runs at most {index} threads"),
+            );
+        }
+        if self.execution().threads.iter().any(|thread| thread.name == name) {
+            self.fail(
+                Failure::EXHAUSTIVENESS,
+                format!("two threads are called {name}: only one pool of a model can have workers"),
             );
         }
         let thread = engine::spawn(index, move || {
@@ -222,10 +244,11 @@ impl Machine {
             machine.execution().count_step();
             machine.run_thread(body);
             machine.emit(What::Exit);
-            machine.execution().me().next = Step::Never;
+            machine.arrive(Step::Never, None);
             machine.offer_choice();
         });
-        self.execution().add_thread(name, thread.thread().clone(), &self.plan);
+        self.execution()
+            .add_thread(name, identity, thread.thread().clone(), &self.plan);
         self.emit(What::Spawn(name));
         thread
     }

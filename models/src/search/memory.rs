@@ -7,7 +7,8 @@ use super::trail::Footprint;
 
 pub(super) struct Slot {
     pub(super) name: Name,
-    pub(super) identity: u64,
+    identity: u64,
+    is_live: bool,
     /// A word's value, or the fingerprint of a lock's data when it was last released.
     pub(super) value: u64,
     initial: u64,
@@ -32,11 +33,16 @@ fn term(identity: u64, value: u64) -> u64 {
 }
 
 impl Memory {
-    pub(super) fn create(&mut self, name: Name, identity: u64, value: u64) -> Object {
+    pub(super) fn create(&mut self, name: Name, mut identity: u64, value: u64) -> Object {
+        // A loop can make two objects with one history, and their values must not count as interchangeable.
+        while self.slots.iter().any(|slot| slot.identity == identity && slot.is_live) {
+            identity = mix(identity, 0);
+        }
         let index = self.slots.len();
         self.slots.push(Slot {
             name,
             identity,
+            is_live: true,
             value,
             initial: value,
             holder: None,
@@ -46,6 +52,7 @@ impl Memory {
     }
 
     pub(super) fn destroy(&mut self, object: Object) {
+        self.slots[object.index].is_live = false;
         self.fingerprint = self
             .fingerprint
             .wrapping_sub(term(object.identity, self.slots[object.index].value));

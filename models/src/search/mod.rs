@@ -3,6 +3,7 @@
 //! The checker owns the threads and picks which one takes each step. The `machine` holds the shared words, knows which
 //! threads can move, and on loom cuts off a run that reaches a state which another run has reached.
 
+mod cross_check;
 #[cfg_attr(loom, path = "on_loom.rs")]
 #[cfg_attr(not(loom), path = "on_shuttle.rs")]
 mod engine;

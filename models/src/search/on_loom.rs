@@ -4,7 +4,9 @@
 //! tries every waiting thread at every point. Its own reduction is not used, since that is unsound once runs are cut off.
 
 use std::cell::{Cell, RefCell};
+use std::iter::repeat_n;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use loom::sync::Mutex;
 use loom::thread;
@@ -54,7 +56,12 @@ pub(super) fn strategies() -> Result<Vec<Strategy>, String> {
 }
 
 pub(super) fn run(strategy: Strategy, execute: impl Fn() + Send + Sync + 'static) {
-    assert_eq!(strategy, Strategy::Systematic, "random schedules need --cfg shuttle");
+    let searches = match strategy {
+        Strategy::Systematic => 1,
+        // None of these begins exploring, so each is one execution.
+        Strategy::Random { runs, .. } => runs,
+        Strategy::Pct { .. } => Machine::current().fail("plan", "PCT schedules need --cfg shuttle".to_owned()),
+    };
     // Every limit is set here, so that no LOOM_* variable can end a search early.
     let mut builder = loom::model::Builder::new();
     builder.max_threads = MAX_THREADS;
@@ -65,10 +72,13 @@ pub(super) fn run(strategy: Strategy, execute: impl Fn() + Send + Sync + 'static
     builder.checkpoint_file = None;
     builder.expect_explicit_explore = true;
     builder.location = false;
-    builder.check(move || {
-        TURN.set(Some(Rc::new(Mutex::new(()))));
-        execute();
-    });
+    let execute = Arc::new(execute);
+    for execute in repeat_n(execute, searches) {
+        builder.check(move || {
+            TURN.set(Some(Rc::new(Mutex::new(()))));
+            execute();
+        });
+    }
 }
 
 pub(super) fn current_thread() -> Thread {

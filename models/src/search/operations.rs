@@ -1,7 +1,7 @@
 //! The monitor: carries out the sync layer's operations, each at the moment when the checker picks its thread.
 
 use surepool::internals::monitor::{Digest, Monitor, Name, Object, Site, Value};
-use surepool::internals::{Instant, JoinHandle};
+use surepool::internals::{Identity, Instant, JoinHandle};
 
 use super::hash::{digest, digest_dyn};
 use super::machine::Machine;
@@ -14,13 +14,14 @@ impl Machine {
         let is_change = self.execution().memory.get(word).value != value;
         if is_explored && is_change && self.is_taken_as_constant(word) {
             // Reads of it have had no scheduling point so far, so the search has to be made again.
-            self.knowledge.borrow_mut().new_variables.insert(word.identity);
+            let name = self.name_of(word);
+            self.knowledge.borrow_mut().new_variables.insert(name);
         }
         self.execution().memory.write(word, value);
     }
 
     fn is_taken_as_constant(&self, word: Object) -> bool {
-        self.plan.skips_constant_reads() && !self.knowledge.borrow().variables.contains(&word.identity)
+        self.plan.skips_constant_reads() && !self.knowledge.borrow().variables.contains(&self.name_of(word))
     }
 
     fn name_of(&self, object: Object) -> Name {
@@ -39,9 +40,9 @@ impl Machine {
 }
 
 impl Monitor for Machine {
-    fn fresh_identity(&self) -> u64 {
+    fn fresh_identity(&self) -> Identity {
         let identity = self.execution().fresh_identity();
-        self.narrate(Remark::MakesTask(identity));
+        self.narrate(Remark::MakesTask(identity.number));
         identity
     }
 
@@ -50,7 +51,7 @@ impl Monitor for Machine {
         let identity = match name {
             Name::Signal { worker: Some(_) } => digest(&name),
             Name::Signal { worker: None } => digest(&(name, execution.me().name)),
-            Name::Other(_) => digest(&(name, execution.fresh_identity())),
+            Name::Other(_) => digest(&(name, execution.fresh_identity().origin)),
         };
         let object = execution.memory.create(name, identity, value);
         drop(execution);
@@ -68,9 +69,8 @@ impl Monitor for Machine {
 
     fn read(&self, word: Object, at: Site) -> u64 {
         if self.is_taken_as_constant(word) {
-            let mut execution = self.execution();
-            execution.me().site = Some(at);
-            execution.count_step();
+            self.arrive(Step::Free, Some(at));
+            self.execution().count_step();
         } else {
             self.step(Step::Free, at);
         }
@@ -133,6 +133,8 @@ impl Monitor for Machine {
         self.step(Step::Lock(lock), at);
         let mut execution = self.execution();
         let (data, me) = (execution.memory.read(lock), execution.running);
+        // A section gets its data mutably, and an unchanged hash would not prove that it has only read.
+        execution.memory.footprint.change(lock);
         execution.memory.set_holder(lock, Some(me));
         let thread = execution.me();
         thread.history.enter(None);
@@ -158,9 +160,9 @@ impl Monitor for Machine {
         });
     }
 
-    fn spawn_thread(&self, worker: Option<u64>, body: Box<dyn FnOnce() + Send>) -> JoinHandle {
+    fn spawn_thread(&self, worker: Option<u64>, identity: Identity, body: Box<dyn FnOnce() + Send>) -> JoinHandle {
         let name = worker.map_or_else(|| self.execution().next_caller(), ThreadName::Worker);
-        self.spawn(name, body)
+        self.spawn(name, identity, body)
     }
 
     fn join(&self, thread: JoinHandle, at: Site) {

@@ -34,6 +34,8 @@ pub struct Failure {
 impl Failure {
     /// Not the pool's fault: the scenario is too large for the checker.
     pub const TOO_MANY_THREADS: &str = "too many threads";
+    /// Not the pool's fault either: the search has caught itself taking two states for one.
+    pub const EXHAUSTIVENESS: &str = "exhaustiveness";
     pub const LIVELOCK: &str = "livelock";
 
     /// What went wrong, in one line.

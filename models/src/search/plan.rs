@@ -5,13 +5,13 @@
 pub enum Strategy {
     /// All of them, on loom.
     Systematic,
-    /// Uniformly at random, on shuttle.
+    /// At random.
     Random { seed: u64, runs: usize },
     /// By random priorities with `depth - 1` changes, on shuttle.
     Pct { seed: u64, runs: usize, depth: usize },
 }
 
-/// The ways in which a search saves work. None loses a state, which `tests/models/reductions.rs` checks.
+/// The ways in which a search saves work. docs/models.md says why none loses a state.
 #[derive(Clone, Copy, Debug)]
 pub struct Reductions {
     /// A run that reaches a known state explores no further.
@@ -22,7 +22,7 @@ pub struct Reductions {
     pub collapse_histories: bool,
     /// There is no switch between taking a lock, or starting, and the thread's next step.
     pub merge_steps: bool,
-    /// There is no switch before reading a word that no execution changes.
+    /// There is no switch before reading a word if no execution changes one of its name.
     pub skip_constant_reads: bool,
 }
 
@@ -72,6 +72,19 @@ impl Plan {
 
     pub(super) fn caches_states(&self) -> bool {
         self.is_systematic() && self.reductions.cache_states
+    }
+
+    /// Whether the search claims to reach all that any schedule does, though it does not run them all.
+    pub(super) fn needs_cross_check(&self) -> bool {
+        self.caches_states() && self.preemption_bound.is_none()
+    }
+
+    /// loom has no random scheduler, so there the machine draws each thread itself.
+    pub(super) fn drawing_seed(&self) -> Option<u64> {
+        match self.strategy {
+            Strategy::Random { seed, .. } if cfg!(loom) => Some(seed),
+            _ => None,
+        }
     }
 
     pub(super) fn uses_sleep_sets(&self) -> bool {

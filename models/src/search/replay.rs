@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::fmt;
 use std::str::FromStr;
 
+use super::run::Knowledge;
 use super::schedule::Execution;
 use super::{Failure, Plan, Reductions, Remark, Scenario, Stop, ThreadName, engine};
 
@@ -39,7 +40,7 @@ impl Schedule {
             position: Cell::default(),
             narrator,
         };
-        let outcome = plan.search_once(scenario, Default::default(), Some(replay), &mut |_| true);
+        let outcome = plan.search_once(scenario, Knowledge::default(), Some(replay), &mut |_| true);
         outcome.err().map(Stop::into_failure)
     }
 }

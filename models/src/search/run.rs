@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::hash::BuildHasherDefault;
+use std::mem::take;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Once};
 use std::time::Instant;
@@ -9,6 +10,7 @@ use std::{panic, thread};
 
 use surepool::internals::monitor::Name;
 
+use super::cross_check::Evidence;
 use super::hash::Fingerprint;
 use super::machine::Machine;
 use super::replay::Replay;
@@ -50,7 +52,7 @@ impl Plan {
                 ..self.clone()
             };
             loop {
-                knowledge = plan.search_once(scenario, knowledge.variables, None, &mut |progress| {
+                knowledge = plan.search_once(scenario, knowledge.for_next_pass(), None, &mut |progress| {
                     progress.executions += earlier.executions;
                     progress.reached.extend(earlier.reached.iter().cloned());
                     (progress.elapsed, progress.cleared_bound) = (start.elapsed(), earlier.cleared_bound);
@@ -65,6 +67,9 @@ impl Plan {
             }
             earlier.cleared_bound = preemption_bound;
         }
+        if self.needs_cross_check() {
+            self.cross_check(scenario, &mut knowledge).map_err(Stop::Failed)?;
+        }
         Ok(Report {
             executions: knowledge.executions,
             states: knowledge.trail.state_count(),
@@ -76,7 +81,7 @@ impl Plan {
     pub(super) fn search_once(
         &self,
         scenario: &Scenario,
-        variables: FingerprintSet,
+        knowledge: Knowledge,
         replay: Option<Replay>,
         keep_going: &mut dyn FnMut(&mut Progress) -> bool,
     ) -> Result<Knowledge, Stop> {
@@ -84,10 +89,6 @@ impl Plan {
         let (plan, scenario) = (self.clone(), scenario.clone());
         thread::spawn(move || {
             let strategy = plan.strategy;
-            let knowledge = Knowledge {
-                variables,
-                ..Knowledge::default()
-            };
             let supervisor = Supervisor(reporter.clone(), permits);
             let machine = Machine::install(plan, knowledge, replay, supervisor);
             engine::run(strategy, move || {
@@ -120,23 +121,33 @@ impl Stop {
     }
 }
 
-type FingerprintSet = HashSet<u64, BuildHasherDefault<Fingerprint>>;
+type Names = HashSet<Name, BuildHasherDefault<Fingerprint>>;
 
 /// What a search gathers across its executions.
 #[derive(Default)]
 pub(super) struct Knowledge {
     pub(super) executions: u64,
     pub(super) trail: Trail,
-    /// The words that some execution changes.
-    pub(super) variables: FingerprintSet,
+    /// The names of the words that some execution changes.
+    pub(super) variables: Names,
     /// Those that this search found, too late to be of use to it.
-    pub(super) new_variables: FingerprintSet,
+    pub(super) new_variables: Names,
     pub(super) reached: BTreeSet<String>,
     pub(super) shared_states: BTreeSet<u64>,
+    pub(super) evidence: Evidence,
     lock_order: Vec<(Name, Name)>,
 }
 
 impl Knowledge {
+    /// Takes out what holds for every pass of a search.
+    pub(super) fn for_next_pass(&mut self) -> Self {
+        Self {
+            variables: take(&mut self.variables),
+            evidence: take(&mut self.evidence),
+            ..Self::default()
+        }
+    }
+
     /// False if this closes a cycle.
     pub(super) fn add_lock_order(&mut self, outer: Name, inner: Name) -> bool {
         if self.lock_order.contains(&(outer, inner)) {

@@ -1,10 +1,11 @@
 //! What a scenario can call, besides the pool.
 
+use std::hash::{Hash, Hasher};
 use std::panic::Location;
 use std::time::Duration;
 
 use surepool::internals::monitor::{Monitor, Name, Object};
-use surepool::internals::{Instant, Observable};
+use surepool::internals::{Identity, Instant, Observable};
 
 use super::machine::Machine;
 use super::schedule::{Phase, Step};
@@ -18,9 +19,9 @@ pub fn begin_exploring() {
     execution.phase = Phase::Exploring;
     execution.expiries_left = machine.plan.expiries;
     drop(execution);
-    match machine.replay {
-        Some(_) => machine.narrate(Remark::BeginsExploring),
-        None => engine::begin_exploring(),
+    machine.narrate(Remark::BeginsExploring);
+    if machine.replay.is_none() && machine.plan.is_systematic() {
+        engine::begin_exploring();
     }
 }
 
@@ -39,7 +40,7 @@ pub fn spawn(body: impl FnOnce() + Send + 'static) {
     let machine = Machine::current();
     assert_eq!(this_thread(), ThreadName::Caller(0));
     let name = machine.execution().next_caller();
-    machine.spawn(name, Box::new(body));
+    machine.spawn(name, Identity::fresh(), Box::new(body));
 }
 
 /// Waits until no other thread can move, and no timed wait may expire.
@@ -82,7 +83,9 @@ pub fn peek_clock() -> Instant {
 /// Notes that some execution got here, so that a model cannot pass empty.
 pub fn reached(outcome: &str) {
     note(outcome);
-    let reached = &mut Machine::current().knowledge.borrow_mut().reached;
+    let machine = Machine::current();
+    machine.cross_check_outcome(outcome);
+    let reached = &mut machine.knowledge.borrow_mut().reached;
     if !reached.contains(outcome) {
         reached.insert(outcome.to_owned());
     }
@@ -131,6 +134,13 @@ pub fn learn<T: Observable>(value: T) -> T {
 /// A count that threads can wait to see reach zero. Interrupts do not end the wait.
 #[derive(Clone, Copy, Debug)]
 pub struct Latch(Object);
+
+impl Hash for Latch {
+    /// Says which latch it is. Its count is part of the state already.
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.0.identity.hash(hasher);
+    }
+}
 
 impl Latch {
     pub fn new(count: u64) -> Self {

@@ -1,8 +1,9 @@
 //! One execution's threads: which can move, and whether this state has been seen.
 
-use surepool::internals::Instant;
 use surepool::internals::monitor::{Name, Object, Site};
+use surepool::internals::{Identity, Instant};
 
+use super::cross_check::Departure;
 use super::hash::{digest, mix};
 use super::history::History;
 use super::memory::Memory;
@@ -37,7 +38,7 @@ pub(super) enum Choice {
     Any,
     /// A systematic search tries each of these.
     Among(Threads),
-    /// A replay needs this one.
+    /// A replay needs this one, or it was drawn at random.
     Only(usize),
 }
 
@@ -78,6 +79,10 @@ pub(super) struct Execution {
     /// How many scheduling points a systematic search has passed.
     depth: usize,
     pub(super) turns: Vec<Turn>,
+    /// Where the step in progress began, if that was while exploring.
+    pub(super) departure: Option<Departure>,
+    /// The tear-down has switched threads. It does so in no set order, so the rest does not follow from the state.
+    pub(super) is_adrift: bool,
 }
 
 impl Execution {
@@ -99,14 +104,16 @@ impl Execution {
             choice: Choice::Any,
             depth: 0,
             turns: Vec::new(),
+            departure: None,
+            is_adrift: false,
         }
     }
 
-    pub(super) fn add_thread(&mut self, name: ThreadName, handle: engine::Thread, plan: &Plan) {
+    pub(super) fn add_thread(&mut self, name: ThreadName, body: Identity, handle: engine::Thread, plan: &Plan) {
         self.threads.push(Thread {
             name,
             handle,
-            history: History::new(digest(&name), plan.reductions.collapse_histories),
+            history: History::new(digest(&(name, body)), plan.reductions.collapse_histories),
             next: Step::Free,
             site: None,
             may_merge: false,
@@ -115,7 +122,9 @@ impl Execution {
         });
     }
 
-    pub(super) fn next_caller(&self) -> ThreadName {
+    pub(super) fn next_caller(&mut self) -> ThreadName {
+        // The order of two such steps decides which thread gets which name.
+        self.memory.footprint.change(self.records);
         let is_caller = |thread: &&Thread| matches!(thread.name, ThreadName::Caller(_));
         ThreadName::Caller(self.threads.iter().filter(is_caller).count() as u64)
     }
@@ -124,15 +133,17 @@ impl Execution {
         &mut self.threads[self.running]
     }
 
-    /// Depends only on the thread and how many it has made, so that it is the same under every schedule.
-    pub(super) fn fresh_identity(&mut self) -> u64 {
+    pub(super) fn fresh_identity(&mut self) -> Identity {
         let me = self.me();
         me.identities += 1;
         let thread = match me.name {
             ThreadName::Caller(number) => 2 * number,
             ThreadName::Worker(number) => 2 * number + 1,
         };
-        thread * 1_000_000 + me.identities
+        Identity {
+            number: thread * 1_000_000 + me.identities,
+            origin: me.history.next_origin(),
+        }
     }
 
     pub(super) fn has_ended(&self, thread: usize) -> bool {
@@ -180,6 +191,21 @@ impl Execution {
             .expect("some thread can move")
     }
 
+    /// A thread that can move. How often that is another than the running one depends on the `run`.
+    pub(super) fn random_thread(&self, run: u64) -> usize {
+        let (draw, steps_per_turn) = (mix(run, self.steps.into()), 1 << (run % 5));
+        if draw % steps_per_turn != 0 && self.can_proceed(self.running) {
+            return self.running;
+        }
+        let movable = Vec::from_iter((0..self.threads.len()).filter(|thread| self.can_move(*thread)));
+        movable[(draw >> 32) as usize % movable.len()]
+    }
+
+    /// Whether only the main thread can move, since it waits for just that.
+    pub(super) fn is_at_rest(&self) -> bool {
+        matches!(self.threads[0].next, Step::Quiesce) && self.can_proceed(0)
+    }
+
     /// Adds to the schedule. Steps that a reduction merges or skips count too, so a replay needs no reduction.
     pub(super) fn count_step(&mut self) {
         let thread = self.me().name;
@@ -199,7 +225,7 @@ impl Execution {
         }
         if plan.records_shared_states && self.threads.iter().all(|thread| thread.locks.is_empty()) {
             knowledge.shared_states.insert(self.memory.changes());
-            if matches!(self.threads[0].next, Step::Quiesce) && self.can_proceed(0) {
+            if self.is_at_rest() {
                 knowledge.shared_states.insert(mix(self.memory.changes(), self.ghost));
             }
         }
@@ -207,7 +233,7 @@ impl Execution {
         knowledge.trail.extend(
             movable.map(|thread| self.threads[thread].name).collect(),
             plan.uses_sleep_sets().then_some(last_step),
-            plan.reductions.cache_states.then(|| self.fingerprint(plan)),
+            plan.reductions.cache_states.then(|| self.cache_key(plan)),
         )
     }
 
@@ -224,13 +250,14 @@ impl Execution {
             self.depth += 1;
         }
         self.preemptions += u32::from(thread != self.running && self.can_proceed(self.running));
+        self.is_adrift |= self.phase == Phase::TearDown && thread != self.running;
         self.running = thread;
         self.touch_held_locks();
     }
 
-    fn fingerprint(&self, plan: &Plan) -> u64 {
+    pub(super) fn fingerprint(&self, plan: &Plan) -> u64 {
         let threads = self.threads.iter().map(|thread| match thread.next {
-            Step::Never => digest(&(thread.name, "has ended")),
+            Step::Never => digest(&thread.name),
             _ => thread.history.fingerprint(),
         });
         let shared = mix(mix(self.memory.fingerprint(), self.ghost), self.expiries_left.into());
@@ -239,6 +266,11 @@ impl Execution {
             // Those include the last values of dropped objects, which must then tell states apart too.
             state = mix(state, self.memory.changes());
         }
+        state
+    }
+
+    fn cache_key(&self, plan: &Plan) -> u64 {
+        let state = self.fingerprint(plan);
         if plan.preemption_bound.is_none() {
             return state;
         }

@@ -4,13 +4,10 @@
 //! now could only lead to states that the earlier try leads to. Sleep sets skip steps and never states. A state that is
 //! met again is explored only for the threads that slept before and do not now (Godefroid's algorithm).
 
-use std::collections::HashMap;
-use std::hash::BuildHasherDefault;
-
 use surepool::internals::monitor::Object;
 
 use super::ThreadName;
-use super::hash::Fingerprint;
+use super::hash::ByFingerprint;
 
 /// A set of threads.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -76,12 +73,16 @@ struct Point {
 pub(super) struct Trail {
     points: Vec<Point>,
     /// Each state, with the threads that have slept at every visit.
-    states: HashMap<u64, Threads, BuildHasherDefault<Fingerprint>>,
+    states: ByFingerprint<Threads>,
 }
 
 impl Trail {
     pub(super) fn state_count(&self) -> usize {
         self.states.len()
+    }
+
+    pub(super) fn has_visited(&self, state: u64) -> bool {
+        self.states.contains_key(&state)
     }
 
     /// The candidates at this depth, if the execution is still replaying.

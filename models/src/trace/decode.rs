@@ -88,7 +88,9 @@ pub(super) fn result(value: &dyn Value, task_names: &HashMap<u64, String>) -> Op
         Regex::new(pattern).expect("a valid pattern")
     });
     let text = format!("{value:?}");
-    let is_plumbing = ["..", "Parker", "ToJoin"].iter().any(|part| text.contains(part));
+    let is_plumbing = ["..", "Parker", "HookPanic", "Figures"]
+        .iter()
+        .any(|part| text.contains(part));
     if is_plumbing && !text.contains("SpawnFailed") || ["()", "Ok(())", "[]"].contains(&text.as_str()) {
         return None;
     }

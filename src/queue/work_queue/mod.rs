@@ -19,7 +19,7 @@ use super::idle_workers::IdleWorkers;
 use super::ranked::Place;
 use super::spent_boxes::SpentBoxes;
 use super::{Kind, Queue};
-use crate::sync::{self, Instant, Mutex, Observable, Opaque, Word};
+use crate::sync::{self, HintFlag, Instant, Mutex, Observable, Opaque, Word};
 use crate::task::{Keeper, Receipt, SpentBox, Task, TaskId, Ticket};
 use crate::wait::{Parker, Wake};
 pub(crate) use removal::{OutOfTurn, Vacancy};
@@ -33,7 +33,7 @@ pub struct WorkQueue {
     /// Non-zero once a queued task has been cancelled. Until then a refusal is final without another look.
     has_had_cancel: Word,
     /// Named in the receipts of tasks that have a handle.
-    keeper: Option<Weak<dyn Keeper>>,
+    keeper: Option<Opaque<Weak<dyn Keeper>>>,
     kind: Kind,
 }
 
@@ -42,9 +42,9 @@ struct Front {
     oldest: Segment,
     /// How many tasks workers have ever taken.
     taken: u64,
-    spent: Opaque<SpentBoxes>,
+    spent: SpentBoxes,
     /// The last run of tasks was more than one and less than a backlog. Only a hint reads it.
-    is_streaming: Opaque<bool>,
+    is_streaming: HintFlag,
 }
 
 #[derive(Hash)]
@@ -53,7 +53,7 @@ struct Back {
     /// No less than the number of tasks at the front, and exact when both locks were last held.
     at_front: usize,
     /// When both locks were last held, several tasks had left the front since the time before. Only a hint reads it.
-    is_draining: Opaque<bool>,
+    is_draining: HintFlag,
     capacity: usize,
     idle: IdleWorkers,
     /// Tasks that have each claimed an idle worker. There are never more of them than idle workers. They are older than
@@ -61,7 +61,7 @@ struct Back {
     handed_off: VecDeque<Task>,
     /// Has the tickets of the cancelled tasks that are queued, among those of some that have left.
     cancelled: VecDeque<Ticket>,
-    spent: Opaque<SpentBoxes>,
+    spent: SpentBoxes,
 }
 
 /// A worker, as the queue knows it.
@@ -105,12 +105,12 @@ impl WorkQueue {
         let back = Back {
             backlog: Backlog::new(&kind),
             at_front: 0,
-            is_draining: Opaque(false),
+            is_draining: HintFlag(false),
             capacity,
             idle: IdleWorkers::default(),
             handed_off: VecDeque::new(),
             cancelled: VecDeque::new(),
-            spent: Opaque::default(),
+            spent: SpentBoxes::default(),
         };
         Self {
             front: Mutex::new("queue front", Front::default()).into(),
@@ -123,7 +123,7 @@ impl WorkQueue {
     }
 
     pub(crate) fn kept_by(self, keeper: Weak<dyn Keeper>) -> Self {
-        let keeper = Some(keeper);
+        let keeper = Some(Opaque::new(keeper));
         Self { keeper, ..self }
     }
 
@@ -189,7 +189,7 @@ impl WorkQueue {
         ) {
             Ok(inserted) => inserted,
             Err((false, _)) => return None,
-            Err((true, Opaque(is_draining))) => {
+            Err((true, HintFlag(is_draining))) => {
                 if is_draining {
                     sync::hint::let_work_gather(&self.front);
                 }
@@ -230,6 +230,7 @@ impl WorkQueue {
         }
         let sequence = self.arrivals.increment();
         let ticket = Ticket { rank, sequence };
+        let key = key.map(Opaque::new);
         Some(Place { key, ticket })
     }
 
@@ -246,7 +247,7 @@ impl WorkQueue {
     ) -> Take {
         sync::traced("take", || {
             let (look, sleeper) = self.front.lock_often(|front| {
-                front.spent.0.keep(&mut spent);
+                front.spent.keep(&mut spent);
                 match front.oldest.pop_into(slot) {
                     Some(task) => (front.count_taken(task), None),
                     None => self.look_behind(front, taker, slot),
@@ -367,11 +368,11 @@ impl Back {
     fn put<R>(
         &mut self,
         put: &mut impl FnMut(&mut Self) -> Option<R>,
-    ) -> Result<(R, Option<Parker>, bool), (bool, Opaque<bool>)> {
+    ) -> Result<(R, Option<Parker>, bool), (bool, HintFlag)> {
         let Some(result) = put(self) else {
-            return Err((self.at_front > 0, Opaque(self.is_draining.0)));
+            return Err((self.at_front > 0, HintFlag(self.is_draining.0)));
         };
-        self.spent.0.free_one();
+        self.spent.free_one();
         Ok((result, self.wake_next(), self.backlog.wants_spare()))
     }
 
@@ -386,7 +387,7 @@ impl Back {
         if wake.is_some() {
             self.idle.leave(taker.number);
         }
-        self.spent.0.take_from(&mut front.spent.0);
+        self.spent.take_from(&mut front.spent);
         // Hand-off against interrupt: the submitter has gone, and this worker may be the only one left for its task.
         let is_claimed = self.handed_off.len() > self.idle.count();
         let look = if wake == Some(Wake::Interrupted) && !is_claimed {
@@ -397,8 +398,8 @@ impl Back {
         } else if wake == Some(Wake::TimedOut) {
             Look::Done(Take::TimedOut)
         } else {
-            self.spent.0.trim();
-            front.spent.0.trim();
+            self.spent.trim();
+            front.spent.trim();
             self.cancelled = VecDeque::new();
             let next_due = self.backlog.next_due();
             let alarm = self.idle.enter(taker.number, &taker.parker, next_due);
