@@ -54,8 +54,8 @@ pub(super) struct Book {
     pub(super) tasks: BTreeMap<TaskName, Record>,
     pub(super) policy_discards: bool,
     pub(super) shutdown_now_returned: bool,
-    /// The next task to be dropped is one that the pool has handed back.
-    pub(super) is_taking_back: bool,
+    /// The threads that are dropping a task that the pool has handed back.
+    pub(super) taking_back: BTreeSet<ThreadName>,
     pub(super) termination_hooks: u32,
     pub(super) gates: Vec<Latch>,
     /// A copy of the control word.

@@ -142,8 +142,11 @@ impl Lab {
     }
 
     fn take_back(&self, task: Task) {
-        self.ledger.edit(|book| book.is_taking_back = true);
+        let me = search::this_thread();
+        self.ledger.edit(|book| book.taking_back.insert(me));
         drop(task);
+        // A cancel may have dropped the closure already.
+        self.ledger.edit(|book| book.taking_back.remove(&me));
     }
 
     pub fn cancel(&self, name: TaskName, may_interrupt: bool) -> bool {

@@ -136,7 +136,7 @@ impl Drop for Token {
         }
         let name = self.name;
         self.ledger.edit(|book| {
-            if std::mem::take(&mut book.is_taking_back) {
+            if book.taking_back.remove(&search::this_thread()) {
                 return book.set_fate(name, Fate::HandedBack);
             }
             reached(&format!("{name} dropped"));

@@ -10,6 +10,7 @@ use super::hash::mix;
 use super::replay::Replay;
 use super::run::{Knowledge, Supervisor, sleep_for_ever};
 use super::schedule::{Choice, Execution, Phase, Step};
+use super::trail::Footprint;
 use super::{Event, Failure, Plan, Remark, ThreadName, What, engine};
 
 /// No scenario comes near this many steps unless a thread spins.
@@ -148,6 +149,10 @@ impl Machine {
         // So does reading the counters for a rejection's message, which changes nothing and steers nothing.
         let merges = std::mem::take(&mut thread.may_merge) || thread.history.is_inside("statistics");
         let merges = merges && self.plan.reductions.merge_steps;
+        if merges && !execution.can_proceed(me) {
+            // The step ends here only because the thread is held up, so it does not commute with whatever frees it.
+            execution.memory.footprint = Footprint::EVERYTHING;
+        }
         execution.steps += 1;
         let limit = if self.replay.is_some() {
             REPLAY_STEP_LIMIT

@@ -44,7 +44,7 @@ pub(super) struct Footprint {
 }
 
 impl Footprint {
-    const EVERYTHING: Self = Self { read: !0, changed: !0 };
+    pub(super) const EVERYTHING: Self = Self { read: !0, changed: !0 };
 
     pub(super) fn read(&mut self, object: Object) {
         self.read |= 1 << (object.index % 128);

@@ -16,7 +16,7 @@ pub fn read(path: &Path) -> Result<Scenario, Box<dyn Error>> {
     Ok(scenario)
 }
 
-fn is_modelled(call: &Call) -> bool {
+pub fn is_modelled(call: &Call) -> bool {
     match call {
         Call::InvokeAll { .. } | Call::InvokeAny { .. } | Call::Schedule { period: Some(_), .. } => false,
         Call::Break(part) | Call::Mend(part) => *part == Part::Factory,

@@ -11,14 +11,14 @@ use surepool_models::search::{self, ThreadName, fail};
 use super::lab_host::{LabHost, Names};
 
 /// Begins each outcome among all else that a search has reached.
-pub(super) const OUTCOME: &str = "outcome:\n";
+pub const OUTCOME: &str = "outcome:\n";
 /// Not the pool's fault: a call of the set-up never returns.
-pub(super) const SET_UP_BLOCKS: &str = "set-up";
+pub const SET_UP_BLOCKS: &str = "set-up";
 
 type Script = Vec<(usize, Call)>;
 
 /// The scenario as a model. It fails on reaching `wanted`, so that the way there can be shown.
-pub(super) fn execution(scenario: &Scenario, wanted: Option<Observations>) -> search::Scenario {
+pub fn execution(scenario: &Scenario, wanted: Option<Observations>) -> search::Scenario {
     let (scenario, names) = (scenario.clone(), Names::of(scenario));
     Arc::new(move || {
         let run = Arc::new(Run {

@@ -15,7 +15,7 @@ use surepool_models::trace::Trace;
 use crate::findings::Findings;
 use crate::options::Options;
 use crate::status;
-use execution::{OUTCOME, SET_UP_BLOCKS, execution};
+pub use execution::{OUTCOME, SET_UP_BLOCKS, execution};
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(5);
 
