@@ -12,7 +12,10 @@ use crate::task::{Task, TaskHandle};
 /// Something that runs tasks: either pool, or in tests a [`DirectExecutor`].
 ///
 /// Only [`execute_task`](Self::execute_task) has to be implemented. An executor that passes the task on to a pool then
-/// behaves as that pool does in every call, time limits included. The trait can be used as `dyn Executor`, whose
+/// behaves as that pool does in every call, time limits included. One that wraps the task in a closure of its own hides
+/// its handle from the pool, which then cannot remove the task, free its place or run it for a waiting worker.
+///
+/// The trait can be used as `dyn Executor`, whose
 /// generic calls are on `&dyn Executor`, `Box<dyn Executor>` and `Arc<dyn Executor>`.
 ///
 /// ```

@@ -21,6 +21,7 @@
 
 #![allow(clippy::disallowed_types, clippy::disallowed_methods)]
 
+mod parking;
 mod time;
 mod values;
 
@@ -36,6 +37,7 @@ cfg_select! {
 }
 
 pub use back_end::*;
+pub use parking::Parking;
 pub use time::Instant;
 pub(crate) use values::{Exclusive, unique_number};
 pub use values::{Observable, Opaque};

@@ -15,7 +15,7 @@ use std::{fmt, io, thread};
 
 use crossbeam_utils::CachePadded;
 
-use super::{Instant, Observable};
+use super::{Instant, Observable, Parking};
 pub use mutex::Mutex;
 
 /// Which back end this build runs on.
@@ -90,35 +90,45 @@ impl Signal {
     /// Sets `bits` unless one of `unless` is set, and wakes the owner.
     #[inline]
     pub fn raise(&self, bits: u64, unless: u64) {
-        if unless == 0 {
-            self.0.fetch_or(bits, SeqCst);
-        } else if !self.update(|value| (value & unless == 0).then_some(value | bits)) {
-            return;
-        }
-        if let Some(owner) = self.owner.get() {
-            owner.unpark();
-        }
+        self.raise_bits(bits, unless);
     }
 
     /// Sleeps until some of `bits` are set, then clears and returns those. Zero means that the deadline came first.
     pub fn take(&self, bits: u64, deadline: Instant) -> u64 {
         let wait = hint::linger_before_sleep(deadline, || self.load() & bits != 0);
-        // The `fetch_and` below publishes this: a `raise` that comes after it finds the owner.
+        let taken = self.take_bits(bits, deadline);
+        wait.wait_is_over();
+        taken
+    }
+}
+
+impl Parking for Signal {
+    #[inline]
+    fn exchange(&self, change: impl Fn(u64) -> Option<u64>) -> Option<u64> {
+        self.0.try_update(SeqCst, SeqCst, change).ok()
+    }
+
+    fn publish_owner(&self) {
         self.owner.get_or_init(thread::current);
-        loop {
-            let taken = self.0.fetch_and(!bits, SeqCst) & bits;
-            if taken != 0 || deadline.has_passed() {
-                wait.wait_is_over();
-                return taken;
-            }
-            let observer = SLEEP_OBSERVER.get();
-            observer.inspect(|tell| tell(Some((bits, deadline))));
-            match deadline {
-                Instant::NEVER => thread::park(),
-                _ => thread::park_timeout(deadline.remaining()),
-            }
-            observer.inspect(|tell| tell(None));
+    }
+
+    #[inline]
+    fn unpark_owner(&self) {
+        self.owner.get().inspect(|owner| owner.unpark());
+    }
+
+    fn park(&self, bits: u64, deadline: Instant) -> bool {
+        if deadline.has_passed() {
+            return false;
         }
+        let observer = SLEEP_OBSERVER.get();
+        observer.inspect(|tell| tell(Some((bits, deadline))));
+        match deadline {
+            Instant::NEVER => thread::park(),
+            _ => thread::park_timeout(deadline.remaining()),
+        }
+        observer.inspect(|tell| tell(None));
+        true
     }
 }
 

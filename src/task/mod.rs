@@ -33,6 +33,8 @@ use crate::wait::scope;
 use job::{Boxed, Call, Job, Labelled, Labels, Tight};
 
 type InlineSpace = [usize; 3];
+/// In bytes.
+const LARGEST_CLOSURE_IN_CELL: usize = 256;
 
 /// A closure on its way through an executor.
 ///
@@ -83,6 +85,11 @@ impl Task {
         closure: impl FnOnce() -> T + Send + 'static,
         listener: Option<Arc<dyn Listener>>,
     ) -> (Self, TaskHandle<T>) {
+        // A handle keeps its whole cell, with the room that the closure had there.
+        if size_of_val(&closure) > LARGEST_CLOSURE_IN_CELL {
+            let (promise, handle) = Promise::new(Box::new(closure), listener);
+            return (Self::from_body(promise), handle);
+        }
         let (promise, handle) = Promise::new(closure, listener);
         (Self::from_body(promise), handle)
     }

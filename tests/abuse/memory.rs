@@ -219,3 +219,13 @@ fn a_large_closure_whose_destructor_panics_leaves_nothing_behind() {
         });
     });
 }
+
+#[test]
+fn a_handle_does_not_keep_the_room_of_a_large_closure() {
+    alone_with_steady_heap(|| {
+        let (pool, before) = (fixed(1), heap());
+        let handles = Vec::from_iter((0..100).map(|_| pool.submit(holding([0_u8; 16 << 10])).unwrap()));
+        settle(&pool);
+        assert!(heap() < before + handles.len() * 1024);
+    });
+}

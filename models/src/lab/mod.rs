@@ -162,6 +162,13 @@ impl Lab {
         self.ledger.edit_task(name, |record| record.may_be_dropped = true);
     }
 
+    /// Declares that a batch call may cancel and interrupt this task.
+    pub fn allow_cancel(&self, name: TaskName) {
+        self.ledger.edit_task(name, |record| {
+            (record.may_be_dropped, record.may_be_interrupted) = (true, true)
+        });
+    }
+
     /// Returns how many tasks were handed back.
     pub fn shutdown_now(&self) -> usize {
         let drained = self.pool.shutdown_now();

@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
-use surepool::{Queue, RejectionPolicy};
+use surepool::internals::Parker;
+use surepool::{Queue, RejectionPolicy, interrupt};
 use surepool_models::lab::{Does, Lab};
 use surepool_models::search::{ThreadName, fail, live_threads, model, reached};
 
 use crate::{sized, spawn_execute};
 
 #[test]
-fn every_waiter_wakes_at_termination() {
+fn a_timed_waiter_racing_termination_gives_a_true_answer() {
     model("")
         .expiries(1)
         .must_reach(&["waited: Ok(true)", "waited: Ok(false)"])
@@ -23,6 +24,39 @@ fn every_waiter_wakes_at_termination() {
             });
             lab.execute("a", Does::Return).unwrap();
             lab.shutdown();
+            lab.finish();
+        });
+}
+
+#[test]
+fn every_waiter_wakes_at_termination() {
+    model("").prepared("an idle worker").check(|| {
+        let lab = Lab::new(sized(1, 1));
+        lab.prestart_core_thread();
+        lab.begin();
+        for _ in 0..2 {
+            lab.spawn(|lab| assert_eq!(lab.await_termination(Duration::MAX), Ok(true)));
+        }
+        lab.shutdown();
+        lab.finish();
+    });
+}
+
+#[test]
+fn an_interrupt_racing_close_stops_the_pool_and_stays_pending() {
+    model("")
+        .prepared("one worker that waits for an interrupt, and a queued task")
+        .must_reach(&["a interrupted", "queued dropped"])
+        .check(|| {
+            let lab = Lab::new(sized(1, 1));
+            lab.execute("a", Does::WaitForInterrupt).unwrap();
+            lab.submit("queued", Does::Return).unwrap();
+            lab.allow_drop("queued");
+            let closer = Parker::current();
+            lab.begin();
+            lab.spawn(move |_| closer.interrupt());
+            lab.close();
+            assert!(lab.is_terminated() && interrupt::interrupted());
             lab.finish();
         });
 }

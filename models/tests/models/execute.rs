@@ -1,7 +1,8 @@
 //! `execute` and its recheck.
 
+use surepool::{Queue, Task};
 use surepool_models::lab::{Does, Lab};
-use surepool_models::search::{live_threads, model, reached};
+use surepool_models::search::{fail, live_threads, model, reached};
 
 use crate::{sized, spawn_execute};
 
@@ -110,4 +111,34 @@ fn a_task_that_shuts_its_pool_down_is_not_interrupted() {
         lab.execute("a", Does::Return).ok();
         lab.finish();
     });
+}
+
+#[test]
+fn ranked_queues_racing_shutdown_run_or_reject_in_order() {
+    let queues = [
+        ("priority", Queue::priority()),
+        ("custom", Queue::custom(|task| -task.priority())),
+    ];
+    for (variant, queue) in queues {
+        model(variant)
+            .prepared("one busy worker and a queued task")
+            .must_reach(&["urgent overtook", "urgent rejected: ShutDown"])
+            .check(move || {
+                let lab = Lab::new(sized(1, 1).queue(queue.clone()));
+                let gate = lab.gate(1);
+                lab.execute("busy", Does::WaitAt(gate)).unwrap();
+                lab.execute("usual", Does::Return).unwrap();
+                let inside = lab.clone();
+                let note_order = move || match inside.fate("usual") {
+                    None => reached("urgent overtook"),
+                    Some(_) => fail("G7", "a task ran before a more urgent one that was queued with it"),
+                };
+                let urgent = Task::new(lab.task("urgent", Does::Call(Box::new(note_order))));
+                lab.begin();
+                lab.spawn(|lab| lab.shutdown());
+                lab.execute_task("urgent", urgent.with_priority(1)).ok();
+                gate.open();
+                lab.finish();
+            });
+    }
 }

@@ -195,3 +195,17 @@ fn invoke_any_wakes_for_the_first_value() {
             lab.finish();
         });
 }
+
+#[test]
+fn a_handle_that_cannot_be_cancelled_is_done() {
+    model("").must_reach(&["a cancel: false"]).check(|| {
+        let lab = Lab::new(sized(1, 1));
+        lab.begin();
+        let handle = lab.submit("a", Does::Return).unwrap();
+        lab.cancel("a", false);
+        if !handle.is_done() {
+            fail("G8", "a handle is pending after a cancel has returned");
+        }
+        lab.finish();
+    });
+}

@@ -40,15 +40,17 @@ fn racing_execute_it_returns_only_when_earlier_tasks_are_over() {
 
 #[test]
 fn it_waits_for_a_task_that_a_task_submits() {
-    model("").check(|| {
-        let lab = Lab::new(sized(2, 2));
-        let inside = lab.clone();
-        lab.begin();
-        let parent = move || inside.execute("child", Does::Return).unwrap();
-        lab.execute("parent", Does::Call(Box::new(parent))).unwrap();
-        await_idle_after(&lab, "child");
-        lab.finish();
-    });
+    for (variant, threads) in [("it starts a worker", 2), ("it is queued", 1)] {
+        model(variant).check(move || {
+            let lab = Lab::new(sized(threads, threads));
+            let inside = lab.clone();
+            lab.begin();
+            let parent = move || inside.execute("child", Does::Return).unwrap();
+            lab.execute("parent", Does::Call(Box::new(parent))).unwrap();
+            await_idle_after(&lab, "child");
+            lab.finish();
+        });
+    }
 }
 
 /// The next task never ends, so the waiter must have caught the moment in between.

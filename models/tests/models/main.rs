@@ -3,6 +3,7 @@
 #![cfg(any(loom, shuttle))]
 
 mod add_worker;
+mod batches;
 mod blocking;
 mod cancelling;
 mod closing;
@@ -12,6 +13,8 @@ mod handles;
 mod idle;
 mod large;
 mod litmus;
+mod parking;
+mod policies;
 mod propagation;
 mod queues;
 mod reductions;

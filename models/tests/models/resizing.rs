@@ -133,3 +133,20 @@ fn allowing_time_outs_reaches_a_worker_on_its_way_to_sleep() {
         });
     });
 }
+
+#[test]
+fn a_shorter_keep_alive_reaches_a_worker_on_its_way_to_sleep() {
+    model("").check(|| {
+        let lab = Lab::new(sized(0, 1));
+        lab.begin();
+        lab.execute("a", Does::Return).unwrap();
+        lab.set_keep_alive_time(Duration::from_secs(1)).unwrap();
+        lab.settle();
+        advance_clock(Duration::from_secs(1));
+        lab.finish_after(|lab| {
+            if lab.pool_size() != 0 {
+                fail("G3", "a worker sleeps by the old keep-alive time");
+            }
+        });
+    });
+}

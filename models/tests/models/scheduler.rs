@@ -1,10 +1,11 @@
 //! `ScheduledThreadPoolExecutor`. Time moves when a scenario advances the clock, or when a wait expires.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use surepool::{ScheduledHandle, executors};
+use surepool::{MissedTicks, ScheduledHandle, executors};
 use surepool_models::lab::{Does, Lab};
-use surepool_models::search::{advance_clock, fail, model, reached};
+use surepool_models::search::{advance_clock, begin_exploring, fail, model, reached};
 
 const TICK: Duration = Duration::from_secs(1);
 
@@ -234,4 +235,81 @@ fn the_worker_on_watch_sleeps_until_its_last_timer_is_cancelled() {
             }
         });
     });
+}
+
+/// The worker that ran the last firing has gone on to another task.
+#[test]
+fn a_cancel_between_firings_interrupts_nobody_and_drops_the_closure() {
+    model("").prepared("a periodic task that has fired").check(|| {
+        let lab = scheduler(1);
+        let (gate, captured) = (lab.gate(1), Arc::new(()));
+        let held = captured.clone();
+        let fire = move || _ = &held;
+        let handle = lab
+            .scheduler()
+            .schedule_with_fixed_delay(Duration::ZERO, TICK, fire)
+            .unwrap();
+        lab.begin();
+        lab.execute("next", Does::WaitAt(gate)).unwrap();
+        assert!(handle.cancel(true));
+        if Arc::strong_count(&captured) > 1 || lab.queue_len() > 1 {
+            fail(
+                "G8",
+                "a periodic task that was cancelled between firings keeps its closure",
+            );
+        }
+        gate.open();
+        lab.finish();
+    });
+}
+
+/// The first firing starts two and a half periods late, or the clock jumps by that while it runs.
+#[test]
+fn a_late_firing_is_followed_as_its_choice_says() {
+    let choices = [
+        (Some(MissedTicks::Burst), &[3][..]),
+        (Some(MissedTicks::Skip), &[1, 2]),
+        (Some(MissedTicks::Delay), &[1, 2]),
+        (None, &[1, 2]),
+    ];
+    for (choice, allowed) in choices {
+        model(&choice.map_or("fixed delay".to_owned(), |choice| format!("{choice:?}")))
+            .prepared("an idle worker")
+            .check(move || {
+                let lab = Lab::scheduled(executors::scheduled_builder(1).missed_ticks(choice.unwrap_or_default()));
+                lab.prestart_core_thread();
+                let firings_left = lab.gate(10);
+                let fire = move || firings_left.count_down();
+                let handle = match choice {
+                    Some(_) => lab.scheduler().schedule_at_fixed_rate(Duration::ZERO, 2 * TICK, fire),
+                    None => lab
+                        .scheduler()
+                        .schedule_with_fixed_delay(Duration::ZERO, 2 * TICK, fire),
+                };
+                begin_exploring();
+                advance_clock(5 * TICK);
+                lab.finish_after(|_| {
+                    let firings = 10 - firings_left.count();
+                    if !allowed.contains(&firings) || handle.unwrap().delay().is_zero() {
+                        fail("missed ticks", format!("it fired {firings} times"));
+                    }
+                });
+            });
+    }
+}
+
+#[test]
+fn turning_the_delayed_policy_off_racing_shutdown_ends_the_pool() {
+    model("")
+        .prepared("a distant timer")
+        .must_reach(&["a dropped"])
+        .check(|| {
+            let lab = scheduler(1);
+            lab.allow_drop("a");
+            lab.schedule("a", TICK, Does::Return).unwrap();
+            lab.begin();
+            lab.spawn(|lab| lab.scheduler().set_execute_existing_delayed_tasks_after_shutdown(false));
+            lab.shutdown();
+            lab.finish_after(expect_terminated);
+        });
 }

@@ -1,8 +1,8 @@
 //! `Growth::ThreadsFirst`.
 
-use surepool::{Builder, Growth};
+use surepool::{Builder, Growth, Queue};
 use surepool_models::lab::{Does, Lab};
-use surepool_models::search::{fail, model};
+use surepool_models::search::{fail, model, reached};
 
 use crate::{sized, spawn_execute};
 
@@ -73,5 +73,26 @@ fn racing_shutdown_runs_or_rejects() {
             lab.shutdown();
             gate.open();
             lab.finish();
+        });
+}
+
+#[test]
+fn two_callers_share_the_last_place_in_a_bounded_queue() {
+    model("")
+        .prepared("one busy worker")
+        .must_reach(&["a rejected: Saturated", "b rejected: Saturated", "both accepted"])
+        .check(|| {
+            let lab = Lab::new(threads_first(1).queue(Queue::bounded(1)));
+            let gate = lab.gate(1);
+            lab.execute("busy", Does::WaitAt(gate)).unwrap();
+            lab.begin();
+            spawn_execute(&lab, "a", Does::Return);
+            gate.open();
+            lab.execute("b", Does::Return).ok();
+            lab.finish_after(|lab| match lab.rejected_count() {
+                0 => reached("both accepted"),
+                1 => {}
+                _ => fail("capacity", "both were rejected, though there was a place"),
+            });
         });
 }
