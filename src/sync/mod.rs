@@ -24,6 +24,7 @@
 
 #![allow(clippy::disallowed_types, clippy::disallowed_methods)]
 
+mod parking;
 mod time;
 mod values;
 
@@ -39,6 +40,7 @@ cfg_select! {
 }
 
 pub use back_end::*;
+pub use parking::Parking;
 pub use time::Instant;
 pub(crate) use values::{Exclusive, HintFlag, unique_number};
 pub use values::{Observable, Opaque};
