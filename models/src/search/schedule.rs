@@ -223,6 +223,10 @@ impl Execution {
         if let Some(candidates) = knowledge.trail.replayed(self.depth) {
             return candidates;
         }
+        if !knowledge.new_variables.is_empty() {
+            // This pass has to be made again, so it may as well end soon.
+            return Threads::default();
+        }
         if plan.records_shared_states && self.threads.iter().all(|thread| thread.locks.is_empty()) {
             knowledge.shared_states.insert(self.memory.changes());
             if self.is_at_rest() {
