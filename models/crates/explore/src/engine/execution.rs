@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use scenarios::format::{Call, Numbered, Policy, Scenario};
 use scenarios::interpret::{self, Host};
 use scenarios::transcript::{BLOCKED, Key, NEVER_MADE, Observations};
-use surepool::internals::{self, Word};
+use surepool::internals::{self, Parker, Word};
 use surepool_models::search::{self, ThreadName, fail};
 
 use super::lab_host::{LabHost, Names};
@@ -25,6 +25,7 @@ pub fn execution(scenario: &Scenario, wanted: Option<Observations>) -> search::S
             host: LabHost::new(&scenario, &names),
             results: Mutex::default(),
             legacies: Mutex::default(),
+            callers: Mutex::default(),
         });
         let mut threads: Vec<_> = scenario.threads.iter().map(|thread| Some(&*thread.name)).collect();
         if scenario.is_racing() {
@@ -49,6 +50,7 @@ struct Run {
     host: LabHost,
     results: Mutex<Observations>,
     legacies: Mutex<Vec<Word>>,
+    callers: Mutex<Vec<Parker>>,
 }
 
 impl Run {
@@ -76,6 +78,7 @@ impl Run {
             search::name_thread(ThreadName::Caller(number), name.unwrap_or("caller"));
             let run = self.clone();
             search::spawn(move || {
+                run.callers.lock().unwrap().push(Parker::current());
                 // The search forgets the history of a thread that has ended, so its results go into the shared state.
                 let legacy = Word::new("results", search::digest(&run.perform(script, true)));
                 run.legacies.lock().unwrap().push(legacy);
@@ -115,6 +118,9 @@ impl Run {
             at_rest();
         }
         self.host.release_callers();
+        // One may be running a task that sleeps, which `shutdown_now` does not reach.
+        let callers = self.callers.lock().unwrap().clone();
+        callers.iter().for_each(Parker::interrupt);
         lab.finish();
     }
 

@@ -4,6 +4,12 @@ use explore::support::is_modelled;
 use fastrand::Rng;
 use scenarios::format::{Call, Growth, Keyword, Kind, Part, Policy, Scenario, Verb};
 
+/// The calls of each thread.
+pub type Threads = Vec<Vec<String>>;
+
+pub const EXECUTE: &str = "execute TASK";
+/// These take one step.
+const BRIEF: [Verb; 3] = [Verb::SetRejectionPolicy, Verb::Break, Verb::Mend];
 const QUEUES: [&str; 4] = ["\"unbounded\"", "\"synchronous\"", "\"priority\"", "1"];
 const TIMES: [&str; 3] = ["0s", "5ms", "1h"];
 /// Stands for a name that no other task has.
@@ -99,32 +105,50 @@ fn pool(rng: &mut Rng) -> String {
     pool
 }
 
-/// A scenario in which `call` races others, and its text.
-pub fn scenario_with(call: &str, rng: &mut Rng) -> (Scenario, String) {
+/// Sets `call` against one or two other threads.
+pub fn any_race(call: &str, rng: &mut Rng) -> Threads {
     let calls = calls();
+    // Most pairs of calls have nothing to do with each other, but these meet nearly all.
+    let rival = match rng.u8(..6) {
+        0..3 => EXECUTE.to_owned(),
+        3 => pick(rng, &["shutdown", "shutdown_now"]).to_owned(),
+        _ => pick(rng, &calls),
+    };
+    let mut threads = vec![vec![call.to_owned()], vec![rival]];
+    match rng.u8(..6) {
+        0 => threads.push(vec![pick(rng, &calls)]),
+        1 | 2 => threads[rng.usize(..2)].push(pick(rng, &calls)),
+        _ => {}
+    }
+    threads
+}
+
+/// Sets `call` against one other, such that one of the two is brief. Otherwise there are millions of interleavings.
+pub fn brief_race(call: &str, rng: &mut Rng) -> Threads {
+    let is_brief = |call: &str| BRIEF.iter().any(|verb| call.starts_with(verb.word()));
+    let rival = if is_brief(call) {
+        EXECUTE.to_owned()
+    } else {
+        pick(rng, &Vec::from_iter(calls().into_iter().filter(|call| is_brief(call))))
+    };
+    vec![vec![call.to_owned()], vec![rival]]
+}
+
+/// A scenario whose pool has `setting`, and its text.
+pub fn scenario(threads: impl Fn(&mut Rng) -> Threads, setting: &str, rng: &mut Rng) -> (Scenario, String) {
     loop {
-        // Most pairs of calls have nothing to do with each other, but these meet nearly all.
-        let rival = match rng.u8(..6) {
-            0..3 => format!("execute {NEW_TASK}"),
-            3 => pick(rng, &["shutdown", "shutdown_now"]).to_owned(),
-            _ => pick(rng, &calls),
-        };
-        let mut threads = vec![vec![call.to_owned()], vec![rival]];
-        match rng.u8(..6) {
-            0 => threads.push(vec![pick(rng, &calls)]),
-            1 | 2 => threads[rng.usize(..2)].push(pick(rng, &calls)),
-            _ => {}
-        }
         let set_up = pick(rng, &SET_UPS);
         let mut text = format!("version = 1\ncalls = {set_up:?}\n[pool]\n{}[threads]\n", pool(rng));
-        for (number, calls) in threads.iter().enumerate() {
+        for (number, calls) in threads(rng).iter().enumerate() {
             text += &format!("thread{number} = {calls:?}\n");
         }
         for number in 0..text.matches(NEW_TASK).count() {
             text = text.replacen(NEW_TASK, &format!("t{number}"), 1);
         }
         // The format has rules of its own, such as that only a scheduler can schedule.
-        if let Ok(scenario) = text.parse() {
+        if let Ok(scenario) = text.parse()
+            && text.contains(setting)
+        {
             return (scenario, text);
         }
     }

@@ -8,47 +8,49 @@ mod generate;
 
 use std::collections::BTreeSet;
 use std::slice;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use explore::engine::{OUTCOME, SET_UP_BLOCKS, execution};
 use fastrand::Rng;
+use generate::Threads;
 use scenarios::format::{Scenario, Thread};
 use scenarios::transcript::Observations;
-use surepool_models::search::{Failure, Plan, Reductions, Stop, Strategy, say};
+use surepool_models::search::{self, Failure, Plan, Reductions, Strategy};
 
-/// How many scenarios each call is compared in, at the least.
-const SCENARIOS_PER_CALL: usize = 4;
-/// It is compared in more until one is small enough to be searched with no reduction.
+const SCENARIOS_PER_CALL: usize = 2;
+/// How many scenarios with one call may turn out too large.
 const MOST_TRIES: usize = 200;
-/// Past this many executions with every reduction, a search with none has no chance.
-const HOPELESS: u64 = 25;
+/// How many executions a search may take, over all its passes, before its scenario counts as too large.
+const BUDGET: u32 = 200;
+const OVER_BUDGET: &str = "over budget";
 
 /// Each outcome as a set of labelled values. A call's label, unlike its number, does not move with its thread.
 type Outcomes = BTreeSet<BTreeSet<(String, String)>>;
 
-struct Search {
-    outcomes: Outcomes,
-    /// There is no count if the search was given up.
-    executions: Option<u64>,
-}
-
-/// Gives up at its first report of progress. `None` if the scenario cannot be run.
-fn search(scenario: &Scenario, plan: &Plan) -> Option<Search> {
-    let (reached, executions) = match plan.search_while(&execution(scenario, None), |_| false) {
-        Ok(report) => (report.reached, Some(report.executions)),
-        Err(Stop::TooLarge(progress)) => (progress.reached, None),
-        Err(Stop::Failed(failure)) if [SET_UP_BLOCKS, Failure::TOO_MANY_THREADS].contains(&failure.guarantee) => {
-            return None;
+/// `None` if the scenario is too large or cannot be set up.
+fn search(scenario: &Scenario, plan: &Plan, budget: u32) -> Option<Outcomes> {
+    let (execute, executions) = (execution(scenario, None), AtomicU32::new(0));
+    let within_budget: search::Scenario = Arc::new(move || {
+        if executions.fetch_add(1, Relaxed) == budget {
+            search::fail(OVER_BUDGET, "");
         }
-        Err(Stop::Failed(failure)) => panic!("{failure}\n\n{scenario}"),
+        execute();
+    });
+    let reached = match plan.search(&within_budget) {
+        Ok(report) => report.reached,
+        Err(stop) if [OVER_BUDGET, SET_UP_BLOCKS, Failure::TOO_MANY_THREADS].contains(&stop.guarantee) => return None,
+        Err(failure) => panic!("{failure}\n\n{scenario}"),
     };
     let labelled = |outcome: &str| {
         let Observations(seen) = outcome.parse().expect("an outcome");
-        let seen = seen.into_iter().map(|(key, value)| (key.label(scenario), value));
-        seen.collect()
+        seen.into_iter()
+            .map(|(key, value)| (key.label(scenario), value))
+            .collect()
     };
     let outcomes = reached.iter().filter_map(|text| text.strip_prefix(OUTCOME));
-    let outcomes = outcomes.map(labelled).collect();
-    Some(Search { outcomes, executions })
+    Some(outcomes.map(labelled).collect())
 }
 
 /// The given order comes first.
@@ -63,79 +65,61 @@ fn orders(threads: &[Thread]) -> Vec<Vec<Thread>> {
     orders(others).into_iter().flat_map(with_last).collect()
 }
 
-/// How far a scenario could be compared.
-#[derive(PartialEq)]
-enum Compared {
-    NotAtAll,
-    InEveryOrder,
-    AlsoWithNoReduction,
-}
-
-fn compare(scenario: &Scenario, expiries: u32) -> Compared {
-    let reduced = Plan {
+/// Requires that every order of the threads, with every reduction, has the outcomes that `baseline` finds in the first.
+/// `None` if the scenario is too large.
+fn compare(scenario: &Scenario, baseline: Reductions, expiries: u32) -> Option<()> {
+    let plan = |reductions| Plan {
         expiries,
+        reductions,
         ..Plan::new(Strategy::Systematic)
     };
-    let Some(Search {
-        outcomes,
-        executions: Some(executions),
-    }) = search(scenario, &reduced)
-    else {
-        return Compared::NotAtAll;
-    };
-    let context = format!("with {expiries} expiries:\n{scenario}");
-    assert!(!outcomes.is_empty(), "no outcome {context}");
-
-    for threads in orders(&scenario.threads).into_iter().skip(1) {
+    let expected = search(scenario, &plan(baseline), BUDGET)?;
+    assert!(!expected.is_empty(), "no outcome of:\n{scenario}");
+    for threads in orders(&scenario.threads)
+        .into_iter()
+        .skip(usize::from(baseline.cache_states))
+    {
         let reordered = Scenario {
             threads,
             ..scenario.clone()
         };
-        let Some(other) = search(&reordered, &reduced).filter(|other| other.executions.is_some()) else {
-            return Compared::NotAtAll;
-        };
-        assert_eq!(outcomes, other.outcomes, "{context}\nand reordered:\n{reordered}");
+        assert_eq!(
+            search(&reordered, &plan(Reductions::ALL), 5 * BUDGET)?,
+            expected,
+            "with {expiries} expiries, on the left:\n{reordered}\nand on the right, with {baseline:?}:\n{scenario}"
+        );
     }
-    if executions > HOPELESS {
-        return Compared::InEveryOrder;
-    }
+    Some(())
+}
 
-    let unreduced = Plan {
-        reductions: Reductions::NONE,
-        ..reduced
+/// Compares scenarios with each call and each setting of the pool. `threads` gives the call its rivals.
+fn compare_every_word(baseline: Reductions, threads: fn(&str, &mut Rng) -> Threads) {
+    let seed = std::env::var("SUREPOOL_SEED").map_or(1, |seed| seed.parse().expect("SUREPOOL_SEED is a number"));
+    let mut rng = Rng::with_seed(seed);
+    let (calls, mut compared) = (generate::calls(), Vec::new());
+    let mut compare_one = |call: &str, setting: &str| {
+        let text = (0..MOST_TRIES).find_map(|_| {
+            let (scenario, text) = generate::scenario(|rng| threads(call, rng), setting, &mut rng);
+            compare(&scenario, baseline, u32::from(rng.u8(..3) == 0)).map(|()| text)
+        });
+        text.unwrap_or_else(|| panic!("no scenario with {call:?} and {setting:?} was small enough"))
     };
-    let full = search(scenario, &unreduced).expect("it could be run before");
-    let lost = Vec::from_iter(full.outcomes.difference(&outcomes));
-    assert!(lost.is_empty(), "the reductions lose {lost:?} {context}");
-    if full.executions.is_none() {
-        return Compared::InEveryOrder;
+    for _ in 0..SCENARIOS_PER_CALL {
+        compared.extend(calls.iter().map(|call| compare_one(call, "")));
     }
-    assert_eq!(outcomes, full.outcomes, "the reductions add an outcome {context}");
-    Compared::AlsoWithNoReduction
+    for setting in generate::settings() {
+        if !compared.iter().any(|text| text.contains(&setting)) {
+            compared.push(compare_one(generate::EXECUTE, &setting));
+        }
+    }
 }
 
 #[test]
-fn outcomes_are_the_same_in_every_order_and_with_no_reduction() {
-    let seed = std::env::var("SUREPOOL_SEED").map_or(1, |seed| seed.parse().expect("SUREPOOL_SEED is a number"));
-    let mut rng = Rng::with_seed(seed);
-    let (mut in_every_order, mut with_no_reduction) = (0, Vec::new());
-    for call in generate::calls() {
-        let before = (in_every_order, with_no_reduction.len());
-        let is_covered = (0..MOST_TRIES).any(|_| {
-            let (scenario, text) = generate::scenario_with(&call, &mut rng);
-            let compared = compare(&scenario, u32::from(rng.u8(..3) == 0));
-            in_every_order += usize::from(compared != Compared::NotAtAll);
-            with_no_reduction.extend((compared == Compared::AlsoWithNoReduction).then_some(text));
-            in_every_order >= before.0 + SCENARIOS_PER_CALL && with_no_reduction.len() > before.1
-        });
-        assert!(is_covered, "too few scenarios with {call:?} were small enough");
-    }
-    for setting in generate::settings() {
-        let is_covered = with_no_reduction.iter().any(|text| text.contains(&setting));
-        assert!(is_covered, "no scenario with {setting} was small enough");
-    }
-    say(&format!(
-        "seed {seed}: {in_every_order} scenarios agree in every order, {} of them also with no reduction",
-        with_no_reduction.len()
-    ));
+fn outcomes_are_the_same_in_every_order() {
+    compare_every_word(Reductions::ALL, generate::any_race);
+}
+
+#[test]
+fn outcomes_are_the_same_with_no_reduction() {
+    compare_every_word(Reductions::NONE, generate::brief_race);
 }
