@@ -1,3 +1,4 @@
+import Replay.Callers
 import Replay.Parse
 
 /-! Follows one execution of the code through `next`. The log says what a thread did, never where it is. -/
@@ -5,6 +6,7 @@ import Replay.Parse
 structure Run where
   config : Config
   state : State
+  callers : Callers
   /-- The names of the steps taken. -/
   steps : List String := []
 
@@ -26,11 +28,15 @@ def Op.unordered : Op → Op
 
 namespace Run
 
+def initial (config : Config) (policy : Policy) (keepAlive : Nat) : Run :=
+  { config, state := .initial config, callers := { policy, keepAlive, history := [({}, config.limits)] } }
+
 def next (run : Run) (me : ThreadId) (choice : Choice) : Option Move :=
   _root_.next run.config run.state.shared me choice (run.state.threads me)
 
 def make (run : Run) (me : ThreadId) (move : Move) : Run :=
-  { run with state := run.state.after me move, steps := move.name :: run.steps }
+  let callers := run.callers.noteStep me (run.state.threads me).pc move.shared
+  { run with state := run.state.after me move, callers, steps := move.name :: run.steps }
 
 /-- Takes the steps that the log cannot show. -/
 partial def catchUp (run : Run) (me : ThreadId) : Run :=
@@ -44,7 +50,9 @@ def describe (run : Run) (t : ThreadId) : String :=
 def follow (run : Run) (me : ThreadId) (op : Op) : Except String Run :=
   match run.next me op.choice with
   | some move =>
-    if move.op.unordered = op.unordered then .ok ((run.make me move).catchUp me)
+    if move.op.unordered = op.unordered then do
+      let callers ← run.callers.noteOp run.config run.state.shared me op
+      return ({ run with callers }.make me move).catchUp me
     else .error s!"{run.describe me}, and its next step is \"{move.name}\": {repr move.op}"
   | none =>
     -- Where the specification blocks, the code looks at the word each time it is woken.
@@ -60,10 +68,13 @@ def checkRest (run : Run) : Except String Unit :=
 
 def accept (run : Run) : Line → Except String Run
   | .op me op => run.follow me op
+  | .api call event => return { run with callers := ← run.callers.accept run.config run.state call event }
+  | .begin me call part => do
+    let (callers, next) ← run.callers.beginPart run.config run.state call me part
+    { run with callers }.follow me (.call next)
   | .nest outer inner => if outer.MayNest inner then .ok run else .error "these locks nest in the wrong order"
   | .rest => run.checkRest *> pure run
-  | .closed =>
-    if run.state.shared.ctl.state = TERMINATED then run.checkRest *> pure run else .error "the pool has not terminated"
-  | .pool _ | .end => .error "the execution is not over"
+  | .closed => run.callers.checkAllReturned *> run.checkRest *> pure run
+  | .pool .. | .end => .error "the execution is not over"
 
 end Run

@@ -19,7 +19,7 @@ def main : IO UInt32 := do
       return 2
     match parseLine text, current with
     | none, _ => return ← refuse "the specification has no such operation"
-    | some (.pool config), none => current := some { config, state := .initial config }
+    | some (.pool config policy keepAlive), none => current := some (.initial config policy keepAlive)
     | some .end, none => break
     | some _, none => return ← refuse "no execution has begun"
     | some line, some run =>

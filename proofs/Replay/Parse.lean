@@ -1,3 +1,4 @@
+import Replay.Api
 import Spec.Locks
 import Spec.System
 
@@ -5,7 +6,10 @@ import Spec.System
 
 inductive Line
   /-- An execution begins. -/
-  | pool (config : Config)
+  | pool (config : Config) (policy : Policy) (keepAlive : Nat)
+  | api (call : CallId) (event : ApiEvent)
+  /-- A new thread of the specification does a part of a public call. -/
+  | begin (thread : ThreadId) (call : CallId) (part : Part)
   | op (thread : ThreadId) (op : Op)
   /-- A thread asked for `inner` while it held `outer`. -/
   | nest (outer inner : Lock)
@@ -44,14 +48,50 @@ def parseOp : String → List Nat → Option Op
   | "end-task", [survived] => some (.endTask (survived == 1))
   | "hook", [] => some .hook
   | "answer", [accepted] => some (.answer (accepted == 1))
+  | _, _ => none
+
+def parsePart : String → Option Part
+  | "begin-execute" => some .execute
+  | "begin-shutdown" => some .shutdown
+  | "begin-shutdown_now" => some .shutdownNow
+  | "begin-remove" => some .remove
+  | "begin-add_worker" => some .addWorker
+  | "begin-resize" => some .resize
+  | "begin-interrupt_idle_workers" => some .interruptIdle
+  | _ => none
+
+def parseApiEvent : String → List Nat → Option ApiEvent
   | "execute", [] => some (.call .execute)
   | "shutdown", [] => some (.call .shutdown)
   | "shutdown_now", [] => some (.call .shutdownNow)
-  | "remove", [] => some (.call .remove)
-  | "prestart", [withinCore] => some (.call (.prestart (withinCore == 1)))
-  | "resize", [core, maximum, timesOut] => some (.call (.resize ⟨core, maximum, timesOut == 1⟩))
-  | "shorten-keep-alive", [] => some (.call .shortenKeepAlive)
+  | "close", [] => some (.call .close)
+  | "remove", [task] => some (.call (.remove task))
+  | "prestart_core_thread", [] => some (.call .prestart)
+  | "resize", [core, maximum] => some (.call (.resize core maximum none))
+  | "set_core_pool_size", [core] => some (.call (.resize core none none))
+  | "set_maximum_pool_size", [maximum] => some (.call (.resize none maximum none))
+  | "allow_core_thread_time_out", [allow] => some (.call (.resize none none (allow == 1)))
+  | "set_keep_alive_time", [time] => some (.call (.setKeepAlive time))
+  | "ok", [] => some (.return .ok)
+  | "rejected-Saturated", [task] => some (.return (.rejected .atLimit task))
+  | "rejected-ShutDown", [task] => some (.return (.rejected .shutDown task))
+  | "rejected-SpawnFailed", [task] => some (.return (.rejected .spawnFailed task))
+  | "tasks", tasks => some (.return (.tasks tasks))
+  | "truth", [answer] => some (.return (.truth (answer == 1)))
+  | "invalid", [] => some (.return .invalid)
+  | "body-on-worker", [thread] => some (.bodyBegins (.worker thread))
+  | "body-in-call", [call] => some (.bodyBegins (.caller call))
+  | "end-body", [returned] => some (.bodyEnds (returned == 1))
+  | "store-keep-alive", [time] => some (.storeKeepAlive time)
   | _, _ => none
+
+def parsePolicy : String → Option Policy
+  | "Abort" => some .abort
+  | "CallerRuns" => some .callerRuns
+  | "Discard" => some .discard
+  | "DiscardOldest" => some .discardOldest
+  | "Block" => some .block
+  | _ => none
 
 def parseLock : String → Option Lock
   | "stalls" => some .stalls
@@ -67,12 +107,16 @@ def parseLine (text : String) : Option Line := do
   let word :: rest := (text.trimAsciiEnd.split ' ').toList | none
   match word.copy, rest with
   | "nest", [outer, inner] => return .nest (← parseLock outer.copy) (← parseLock inner.copy)
+  | "pool", policy :: numbers =>
+    let [core, maximum, timesOut, synchronous, threadsFirst, keepAlive] ← numbers.mapM (·.toNat?) | none
+    let config := ⟨⟨core, maximum, timesOut == 1⟩, synchronous == 1, threadsFirst == 1⟩
+    return .pool config (← parsePolicy policy.copy) keepAlive
   | word, _ =>
     match word, ← rest.mapM (·.toNat?) with
-    | "pool", [core, maximum, timesOut, synchronous, threadsFirst] =>
-      return .pool ⟨⟨core, maximum, timesOut == 1⟩, synchronous == 1, threadsFirst == 1⟩
     | "rest", [] => return .rest
     | "closed", [] => return .closed
     | "end", [] => return .end
-    | word, thread :: numbers => return .op thread (← parseOp word numbers)
+    | word, subject :: numbers =>
+      (parseOp word numbers).map (.op subject) <|> (parseApiEvent word numbers).map (.api subject) <|>
+        return .begin subject (← numbers.head?) (← parsePart word)
     | _, [] => none

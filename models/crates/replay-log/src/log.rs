@@ -1,4 +1,4 @@
-//! The lines of the execution in progress, and the numbers that the specification gives its threads and tasks.
+//! The lines of the execution in progress, and the numbers that the replay gives its calls, threads and tasks.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write as _;
@@ -21,7 +21,7 @@ pub struct Log {
 
 #[derive(Default)]
 pub struct Numbers {
-    pub is_threads_first: bool,
+    calls: u64,
     threads: u64,
     /// The specification's thread for each of the pool's worker numbers.
     pub workers: BTreeMap<u64, u64>,
@@ -32,6 +32,11 @@ pub struct Numbers {
 }
 
 impl Numbers {
+    pub fn new_call(&mut self) -> u64 {
+        self.calls += 1;
+        self.calls - 1
+    }
+
     pub fn new_thread(&mut self) -> u64 {
         self.threads += 1;
         self.threads - 1

@@ -4,6 +4,8 @@
 use std::process::ExitCode;
 
 #[cfg(all(shuttle, not(loom)))]
+mod calls;
+#[cfg(all(shuttle, not(loom)))]
 mod log;
 #[cfg(all(shuttle, not(loom)))]
 mod projection;

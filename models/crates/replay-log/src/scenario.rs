@@ -1,19 +1,21 @@
 //! One random execution: a random pool, and threads that make random calls on it.
 
 use std::io;
-use std::panic::resume_unwind;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use fastrand::Rng;
-use surepool::internals::{self, JoinHandle, traced};
-use surepool::{Growth, PoolHandle, Queue, RejectionPolicy, Task, ThreadPoolExecutor, WorkerThread, interrupt};
+use surepool::internals::{self, JoinHandle};
+use surepool::{
+    Growth, PoolHandle, Queue, Rejected, RejectionPolicy, Task, ThreadPoolExecutor, WorkerThread, interrupt,
+};
 use surepool_models::search;
 
+use crate::calls::{logged, logged_body, planned_panic};
 use crate::log::{self, log};
-use crate::projection::{self, CALL, identity_of, report};
+use crate::projection::{self, identity_of, report};
 
 /// The pool and the dice, shared by every thread, task and hook of the execution.
 #[derive(Clone)]
@@ -54,9 +56,9 @@ pub fn run(mut rng: Rng) {
         }
         rest();
     }
-    traced(CALL, || owner.shutdown());
+    logged("shutdown", &[], |_| owner.shutdown());
     rest();
-    traced(CALL, || owner.close());
+    logged("close", &[], |_| owner.close());
     search::quiesce();
     world.pool.lock().expect("never poisoned").take();
     log().lines.push("closed", []);
@@ -66,10 +68,6 @@ pub fn run(mut rng: Rng) {
 fn rest() {
     search::quiesce();
     log().lines.push("rest", []);
-}
-
-fn planned_panic() -> ! {
-    resume_unwind(Box::new("a planned panic"))
 }
 
 impl World {
@@ -90,6 +88,11 @@ impl World {
         (self.below(maximum + 1), maximum)
     }
 
+    /// In nanoseconds.
+    fn keep_alive(&self) -> u64 {
+        (1 + self.below(60) as u64) * 1_000_000_000
+    }
+
     fn build(&self) -> ThreadPoolExecutor {
         let (core, maximum) = self.sizes();
         let (core_times_out, is_threads_first, is_synchronous) = (self.one_in(4), self.one_in(4), self.one_in(5));
@@ -99,12 +102,21 @@ impl World {
             1 => Queue::priority(),
             _ => Queue::bounded(1 + self.below(2)),
         };
-        let policy = match self.below(6) {
+        let policy = match self.below(7) {
             0 => RejectionPolicy::CallerRuns,
             1 => RejectionPolicy::DiscardOldest,
             2 => RejectionPolicy::Block,
+            3 => RejectionPolicy::Discard,
             _ => RejectionPolicy::Abort,
         };
+        let keep_alive = self.keep_alive();
+        let flags = [core_times_out, is_synchronous, is_threads_first].map(u64::from);
+        let settings = [core as u64, maximum as u64]
+            .into_iter()
+            .chain(flags)
+            .chain([keep_alive]);
+        log().lines.push(&format!("pool {policy:?}"), settings);
+
         let (for_factory, for_hook) = (self.clone(), self.clone());
         let builder = match self.one_in(3) {
             true => ThreadPoolExecutor::builder(),
@@ -117,6 +129,7 @@ impl World {
             .core_pool_size(core)
             .maximum_pool_size(maximum)
             .allow_core_thread_time_out(core_times_out)
+            .keep_alive_time(Duration::from_nanos(keep_alive))
             .growth([Growth::QueueFirst, Growth::ThreadsFirst][usize::from(is_threads_first)])
             .queue(queue)
             .rejection_policy(policy)
@@ -125,12 +138,6 @@ impl World {
             .build()
             .expect("a valid configuration");
         *self.pool.lock().expect("never poisoned") = Some(owner.handle());
-
-        let mut log = log();
-        log.pool.is_threads_first = is_threads_first;
-        let flags = [core_times_out, is_synchronous, is_threads_first].map(u64::from);
-        log.lines
-            .push("pool", [core as u64, maximum as u64].into_iter().chain(flags));
         owner
     }
 
@@ -160,47 +167,73 @@ impl World {
         }
     }
 
-    /// Makes call number `which`. Most numbers are `execute`.
+    /// Makes the call that `which` stands for. Most numbers are `execute`.
     fn call(&self, which: usize) {
         let pool = self.pool();
-        traced(CALL, || match which {
-            0..3 => pool.shutdown(),
-            3..5 => drop(pool.shutdown_now()),
-            5..7 => {
-                let (core, maximum) = self.sizes();
-                pool.resize(core, maximum).expect("valid sizes");
+        match which {
+            0..3 => logged("shutdown", &[], |_| pool.shutdown()),
+            3..5 => logged("shutdown_now", &[], |_| pool.shutdown_now()),
+            5..7 => self.resize(),
+            7 => {
+                let allow = self.one_in(2);
+                logged("allow_core_thread_time_out", &[allow.into()], |_| {
+                    pool.allow_core_thread_time_out(allow)
+                })
             }
-            7 => pool.allow_core_thread_time_out(self.one_in(2)).expect("it is allowed"),
-            8 => pool
-                .set_keep_alive_time(Duration::from_secs(1 + self.below(60) as u64))
-                .expect("it is not zero"),
-            9 => _ = pool.prestart_core_thread(),
-            10 => {
-                let (task, handle) = Task::with_handle(|| ());
-                self.execute(task);
-                pool.remove(&handle);
+            8 => {
+                let time = self.keep_alive();
+                logged("set_keep_alive_time", &[time], |_| {
+                    pool.set_keep_alive_time(Duration::from_nanos(time))
+                })
             }
-            _ => {
+            9 => logged("prestart_core_thread", &[], |_| pool.prestart_core_thread()),
+            10 => self.execute_and_remove(),
+            _ => logged("execute", &[], |call| {
                 let world = self.clone();
-                self.execute(Task::new(move || world.work()));
-            }
+                self.execute(call, Task::new(logged_body(call, move || world.work())))
+            }),
+        };
+    }
+
+    fn resize(&self) -> u64 {
+        let (pool, (core, maximum)) = (self.pool(), self.sizes());
+        match self.below(8) {
+            0 => logged("set_core_pool_size", &[core as u64], |_| pool.set_core_pool_size(core)),
+            // It may be zero, or below the core size.
+            1 => logged("set_maximum_pool_size", &[core as u64], |_| {
+                pool.set_maximum_pool_size(core)
+            }),
+            _ => logged("resize", &[core as u64, maximum as u64], |_| pool.resize(core, maximum)),
+        }
+    }
+
+    fn execute_and_remove(&self) -> u64 {
+        let mut handle = None;
+        let submitter = logged("execute", &[], |call| {
+            let (task, its_handle) = Task::with_handle(logged_body(call, || true));
+            handle = Some(its_handle);
+            self.execute(call, task)
         });
+        let handle = handle.expect("the call was made");
+        logged("remove", &[submitter], |_| self.pool().remove(&handle))
     }
 
-    fn execute(&self, task: Task) {
-        let task = task.with_priority(self.below(3) as i32);
+    fn execute(&self, call: u64, task: Task) -> Result<(), Rejected> {
+        let task = task.with_priority(self.below(3) as i32).with_tag(call);
         report(|projection| projection.will_submit(identity_of(&task)));
-        self.pool().execute_task(task).ok();
+        self.pool().execute_task(task)
     }
 
-    fn work(&self) {
+    /// False if the task is to panic.
+    fn work(&self) -> bool {
         let is_on_worker = matches!(search::this_thread(), search::ThreadName::Worker(_));
         match self.below(12) {
-            0..2 if is_on_worker => planned_panic(),
+            0..2 if is_on_worker => return false,
             2..5 => _ = interrupt::interrupted(),
             // Not `execute`, which could block every worker on its own pool.
             5 => self.call(self.below(10)),
             _ => {}
         }
+        true
     }
 }

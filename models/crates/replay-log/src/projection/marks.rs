@@ -1,4 +1,4 @@
-//! Marked calls: where a call of the specification begins and ends, and what a queue call returned.
+//! Marked calls: where each part of a public call begins and ends, and what a queue call returned.
 
 use std::fmt::Debug;
 
@@ -15,26 +15,19 @@ impl Projection<'_> {
                 (role.shuns_spawning, role.factory_of) = (false, role.launch);
             }
             "wait_for_task" => self.emit_at_queue("sleep", []),
-            // What is left of `resize` is `add_workers_for_backlog`, whose rounds count as calls of their own.
+            // What is left of `resize` is `add_workers_for_backlog`, whose rounds are parts of their own.
             "len" if caller == Some("resize") => self.role().thread = None,
             _ if self.playing().is_some() => {}
-            "execute" | "shutdown" | "shutdown_now" => {
+            "execute" => {
                 self.push_role();
-                self.begin_call(function, []);
-                if function == "execute" {
-                    let identity = self.role().task;
-                    self.pool.submit(identity);
-                }
+                self.begin_part(function);
+                let identity = self.role().task;
+                self.pool.submit(identity);
             }
-            "add_worker" => {
-                let is_within_core = caller == Some(CALL) || !self.pool.is_threads_first;
+            "shutdown" | "shutdown_now" | "add_worker" | "interrupt_idle_workers" => {
                 self.push_role();
                 self.role().shuns_spawning = false;
-                self.begin_call("prestart", [is_within_core.into()]);
-            }
-            "interrupt_idle_workers" => {
-                self.push_role();
-                self.begin_call("shorten-keep-alive", []);
+                self.begin_part(function);
             }
             _ => {}
         }
@@ -69,11 +62,11 @@ impl Projection<'_> {
         self.me.marks.pop();
     }
 
-    /// A removal has no mark of its own. It is a call from the moment it removes something until it has tried
+    /// A removal has no mark of its own. It is a part from the moment it removes something until it has tried
     /// termination.
     fn take_out(&mut self, tasks: Vec<u64>) {
         if self.playing().is_none() && !tasks.is_empty() {
-            self.begin_call("remove", []);
+            self.begin_part("remove");
             self.role().is_removing = true;
         }
         self.emit("take-out", tasks);

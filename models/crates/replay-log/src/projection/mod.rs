@@ -1,6 +1,7 @@
 //! From the sync layer's events to the specification's operations. It renames and leaves out, and never judges: which
 //! operation should come next is for the replay to say.
 
+mod api;
 mod main_lock;
 mod marks;
 mod words;
@@ -31,6 +32,8 @@ struct Role {
     depth: usize,
     /// `None` between the specification's calls, where getters and rejection policies read what they like.
     thread: Option<u64>,
+    /// The public call that it is in.
+    call: Option<u64>,
     /// The identity of the task that this call submits.
     task: u64,
     /// The last worker that it registered.
@@ -81,14 +84,6 @@ pub fn record(event: &Event<'_>) {
 }
 
 impl Projection<'_> {
-    pub fn will_submit(&mut self, identity: u64) {
-        self.role().task = identity;
-    }
-
-    pub fn task_begins(&mut self, word: &str, identity: u64) {
-        self.emit(word, [self.pool.tasks[&identity]]);
-    }
-
     pub fn emit(&mut self, word: &str, numbers: impl IntoIterator<Item = u64>) {
         if let Some(thread) = self.playing() {
             self.lines.push(word, once(thread).chain(numbers));
@@ -119,10 +114,12 @@ impl Projection<'_> {
         });
     }
 
-    /// The innermost role becomes a new thread of the specification.
-    fn begin_call(&mut self, word: &str, numbers: impl IntoIterator<Item = u64>) {
+    /// The innermost role becomes a new thread of the specification, if the replay finds that its public call can
+    /// cause that.
+    fn begin_part(&mut self, function: &str) {
         self.role().thread = Some(self.pool.new_thread());
-        self.emit(word, numbers);
+        let call = self.role().call;
+        self.emit(&format!("begin-{function}"), call);
     }
 
     fn tasks_in(&self, text: &str) -> Vec<u64> {
@@ -159,6 +156,11 @@ impl Projection<'_> {
                 after: Some(after),
                 ..
             } => self.resized(after),
+            What::Update {
+                word: Name::Other("keep_alive"),
+                after: Some(nanoseconds),
+                ..
+            } => self.emit_for_call("store-keep-alive", [nanoseconds]),
             // What a section under the main lock does to the words is part of that section's one step.
             _ if is_locked => {}
             What::Read { word, value } => self.read(function, word, value),

@@ -57,7 +57,7 @@ impl Projection<'_> {
     }
 
     pub(super) fn resized(&mut self, limits: u64) {
-        self.begin_call("resize", limit_fields(limits));
+        self.begin_part("resize");
         self.emit("write-limits", limit_fields(limits));
     }
 
