@@ -80,6 +80,9 @@ def noteOp (callers : Callers) (config : Config) (before : Shared) (me : ThreadI
   | .answer true => return ofCall ({ · with refusal := none })
   | .answer false =>
     return ofCall fun call => { call with refusal := call.verdict, rounds := 0, since := callers.history.length }
+  | .ignoreLimits =>
+    require (callers.policy = .block) fun _ => "only a blocked submitter shuns spawning"
+    return callers
   | .writeLimits new =>
     let size := if config.threadsFirst then Limits.maximum else Limits.core
     return ofCall ({ · with rounds := size new - size before.limits })

@@ -102,11 +102,12 @@ impl World {
             1 => Queue::priority(),
             _ => Queue::bounded(1 + self.below(2)),
         };
-        let policy = match self.below(7) {
+        let policy = match self.below(12) {
             0 => RejectionPolicy::CallerRuns,
-            1 => RejectionPolicy::DiscardOldest,
-            2 => RejectionPolicy::Block,
-            3 => RejectionPolicy::Discard,
+            1 => RejectionPolicy::Discard,
+            2..4 => RejectionPolicy::DiscardOldest,
+            // The specification's rarest steps are those of a blocked submitter after a failed spawn.
+            4..7 => RejectionPolicy::Block,
             _ => RejectionPolicy::Abort,
         };
         let keep_alive = self.keep_alive();
