@@ -27,7 +27,7 @@ inductive Reply
   deriving DecidableEq, Repr
 
 /-- A part of a public call that the specification takes for a call of its own. Its arguments are the public call's. -/
-inductive Part | execute | shutdown | shutdownNow | remove | addWorker | resize | interruptIdle
+inductive CallPart | execute | shutdown | shutdownNow | remove | addWorker | resize | interruptIdle
   deriving Repr
 
 /-- Where a task's body finds itself. -/

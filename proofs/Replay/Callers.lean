@@ -51,7 +51,7 @@ def getBetweenParts (callers : Callers) (σ : State) (id : CallId) : Except Stri
   return call
 
 /-- Thread `me` begins as a part of call `id`. Gives the specification's call that it is to make. -/
-def beginPart (callers : Callers) (config : Config) (σ : State) (id : CallId) (me : ThreadId) (part : Part) :
+def beginPart (callers : Callers) (config : Config) (σ : State) (id : CallId) (me : ThreadId) (part : CallPart) :
     Except String (Callers × Call) := do
   let call ← callers.getBetweenParts σ id
   let some next := call.nextPart (callers.setting config σ call) part | throw s!"{call} cannot cause this"

@@ -9,7 +9,7 @@ inductive Line
   | pool (config : Config) (policy : Policy) (keepAlive : Nat)
   | api (call : CallId) (event : ApiEvent)
   /-- A new thread of the specification does a part of a public call. -/
-  | begin (thread : ThreadId) (call : CallId) (part : Part)
+  | begin (thread : ThreadId) (call : CallId) (part : CallPart)
   | op (thread : ThreadId) (op : Op)
   /-- A thread asked for `inner` while it held `outer`. -/
   | nest (outer inner : Lock)
@@ -50,7 +50,7 @@ def parseOp : String → List Nat → Option Op
   | "answer", [accepted] => some (.answer (accepted == 1))
   | _, _ => none
 
-def parsePart : String → Option Part
+def parsePart : String → Option CallPart
   | "begin-execute" => some .execute
   | "begin-shutdown" => some .shutdown
   | "begin-shutdown_now" => some .shutdownNow

@@ -58,7 +58,7 @@ def mayRunItself (call : PublicCall) (pool : Setting) : Bool :=
   pool.policy = .callerRuns ∧ call.isSaturated pool
 
 /-- The specification's call for a new part, if this call can cause one now. -/
-def nextPart (call : PublicCall) (pool : Setting) (part : Part) : Option Call :=
+def nextPart (call : PublicCall) (pool : Setting) (part : CallPart) : Option Call :=
   let isFirst := call.part.isNone
   let onlyIf (condition : Bool) (next : Call) := if condition then some next else none
   match call.request, part with
