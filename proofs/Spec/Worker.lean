@@ -59,6 +59,10 @@ def Choice.among (choice : Choice) (oldest : TaskId) (queue : List TaskId) : Tas
   | .pick x => if x ∈ queue then x else oldest
   | _ => oldest
 
+def Choice.isAmong : Choice → List TaskId → Bool
+  | .pick x, queue => x ∈ queue
+  | _, _ => false
+
 /-- `get_task`, with the queue's `take`. -/
 def getTask (s : Shared) (choice : Choice) : GetTask → Option Move
   | .start timedOut =>
@@ -85,13 +89,14 @@ def getTask (s : Shared) (choice : Choice) : GetTask → Option Move
       let ctl := { s.ctl with workers := s.ctl.workers - 1 }
       step "leaves" (.writeCtl ctl) { s with ctl } (.runWorker (.deregister false))
     else step "lost the race to leave" .keepCtl s (.getTask (.start timedOut))
+  -- A worker that arrives may pass over a hand-off, whose claimed worker is still to come.
   | .take mayExpire =>
-    match s.handedOff, s.queue with
-    | x :: rest, _ => step "takes another's hand-off" (.take x) { s with handedOff := rest } (.runWorker (.lock x))
-    | [], oldest :: _ =>
+    match s.handedOff, s.queue, choice.isAmong s.queue with
+    | [], oldest :: _, _ | _ :: _, oldest :: _, true =>
       let x := choice.among oldest s.queue
       step "takes a task" (.take x) { s with queue := s.queue.erase x } (.runWorker (.lock x))
-    | [], [] => step "goes to sleep" .sleep { s with idle := s.idle + 1 } (.getTask (.asleep mayExpire))
+    | x :: rest, _, _ => step "takes another's hand-off" (.take x) { s with handedOff := rest } (.runWorker (.lock x))
+    | [], [], _ => step "goes to sleep" .sleep { s with idle := s.idle + 1 } (.getTask (.asleep mayExpire))
   -- The queue is trusted to wake a sleeper whenever it has a task (G7).
   | .asleep mayExpire =>
     match s.handedOff, s.queue with
