@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use std::{fs, io};
 
-use surepool::internals::{self, Word};
+use surepool::internals::{self, Instant, Word};
 use surepool::{
     Builder, PoolHandle, Queue, RejectionPolicy, ScheduledThreadPoolExecutor, Task, ThreadPoolExecutor, WorkerThread,
 };
@@ -93,6 +93,21 @@ mod no_outcome_is_lost_to {
             search::spawn(move || for_setter.lock(|data| data.0 = 1));
             let seen = data.lock(|data| data.0);
             finish_without_a_pool(|| seen);
+        });
+    }
+
+    #[test]
+    fn a_read_of_a_word_that_never_changes() {
+        assert_outcomes(["(0, 0)", "(0, 1)", "(1, 1)"], || {
+            let (constant, seconds) = (Word::new("constant", 0), |time: Instant| {
+                time.since(Instant::START).as_secs()
+            });
+            search::begin_exploring();
+            search::spawn(|| search::advance_clock(TICK));
+            let before = internals::now();
+            constant.load();
+            let after = search::learn(search::peek_clock());
+            finish_without_a_pool(|| format!("{:?}", (seconds(before), seconds(after))));
         });
     }
 

@@ -133,7 +133,7 @@ impl Machine {
         let mut execution = self.execution();
         let thread = execution.me();
         let began_at = thread.site;
-        (thread.next, thread.site) = (next, at.or(began_at));
+        (thread.next, thread.site, thread.constant_read) = (next, at.or(began_at), None);
         thread.history.add(at.map_or(0, |at| at.line().into()));
         drop(execution);
         self.cross_check_step(began_at);

@@ -10,14 +10,25 @@ use super::{Remark, ThreadName, What};
 
 impl Machine {
     fn write_word(&self, word: Object, value: u64) {
+        if self.execution().memory.get(word).value != value {
+            self.need_scheduling_points_for(word);
+        }
+        self.execution().memory.write(word, value);
+    }
+
+    /// The scenario looks at something as part of the running thread's latest operation, so it matters when that was.
+    pub(super) fn peek(&self) {
+        let constant_read = self.execution().me().constant_read;
+        constant_read.inspect(|word| self.need_scheduling_points_for(*word));
+    }
+
+    fn need_scheduling_points_for(&self, word: Object) {
         let is_explored = matches!(self.execution().phase, Phase::Exploring | Phase::Pruned);
-        let is_change = self.execution().memory.get(word).value != value;
-        if is_explored && is_change && self.is_taken_as_constant(word) {
-            // Reads of it have had no scheduling point so far, so the search has to be made again.
+        if is_explored && self.is_taken_as_constant(word) {
+            // Reads of it have had none so far, so the search has to be made again.
             let name = self.name_of(word);
             self.knowledge.borrow_mut().new_variables.insert(name);
         }
-        self.execution().memory.write(word, value);
     }
 
     fn is_taken_as_constant(&self, word: Object) -> bool {
@@ -70,7 +81,9 @@ impl Monitor for Machine {
     fn read(&self, word: Object, at: Site) -> u64 {
         if self.is_taken_as_constant(word) {
             self.arrive(Step::Free, Some(at));
-            self.execution().count_step();
+            let mut execution = self.execution();
+            execution.me().constant_read = Some(word);
+            execution.count_step();
         } else {
             self.step(Step::Free, at);
         }

@@ -75,6 +75,7 @@ pub fn advance_clock(by: Duration) {
 
 /// Reads the clock without taking a step. For checks only.
 pub fn peek_clock() -> Instant {
+    Machine::current().peek();
     let mut execution = Machine::current().execution();
     let clock = execution.clock;
     Instant(execution.memory.read(clock))
@@ -127,6 +128,7 @@ pub fn set_ghost_state(fingerprint: u64) {
 
 /// Makes something that the running thread has read from such records part of its history.
 pub fn learn<T: Observable>(value: T) -> T {
+    Machine::current().peek();
     Machine::current().observe(&value);
     value
 }
@@ -154,7 +156,9 @@ impl Latch {
 
     #[track_caller]
     pub fn count(self) -> u64 {
-        learn(Machine::current().read(self.0, Location::caller()))
+        let count = Machine::current().read(self.0, Location::caller());
+        Machine::current().observe(&count);
+        count
     }
 
     #[track_caller]

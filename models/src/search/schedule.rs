@@ -50,6 +50,8 @@ pub(super) struct Thread {
     pub(super) site: Option<Site>,
     /// It has done nothing that others can see since it started or took a lock.
     pub(super) may_merge: bool,
+    /// Its latest operation was to read this word, with no scheduling point before.
+    pub(super) constant_read: Option<Object>,
     pub(super) locks: Vec<Object>,
     identities: u64,
 }
@@ -117,6 +119,7 @@ impl Execution {
             next: Step::Free,
             site: None,
             may_merge: false,
+            constant_read: None,
             locks: Vec::new(),
             identities: 0,
         });
