@@ -72,7 +72,11 @@ fn rest() {
 
 impl World {
     fn below(&self, bound: usize) -> usize {
-        self.rng.lock().expect("never poisoned").usize(..bound)
+        let mut rng = self.rng.lock().expect("never poisoned");
+        let roll = rng.usize(..bound);
+        // The dice are part of the state, or the search would find that one state has two futures.
+        search::set_ghost_state(rng.get_seed());
+        search::learn(roll)
     }
 
     fn one_in(&self, odds: usize) -> bool {
