@@ -9,7 +9,7 @@ use std::{env, fs};
 
 use super::isolate::{in_own_process, next_model_number};
 use super::settings::{Replayed, setting};
-use super::{Plan, Scenario, Strategy, engine};
+use super::{Failure, Plan, Scenario, Strategy, engine};
 use crate::trace::Trace;
 
 /// A scenario's claims and limits. By default it is exhaustive on loom, with no timed wait expiring.
@@ -138,9 +138,11 @@ impl Model {
                     expiries,
                     ..Plan::new(strategy)
                 };
-                let report = plan
-                    .search(scenario)
-                    .map_err(|failure| self.counterexample(&Trace::of(scenario, &failure)))?;
+                let report = plan.search(scenario).map_err(|failure| match failure.guarantee {
+                    // No single execution shows this.
+                    Failure::EXHAUSTIVENESS => failure.headline(),
+                    _ => self.counterexample(&Trace::of(scenario, &failure)),
+                })?;
                 executions += report.executions;
                 states += report.states;
                 reached.extend(report.reached);
