@@ -34,7 +34,7 @@ use std::{fmt, io};
 // Only the std back end locks with it, and which that is depends on a feature, which a manifest cannot test.
 use parking_lot as _;
 
-use super::{Instant, Observable};
+use super::{Instant, Observable, Parking};
 pub use checker::BACK_END;
 use checker::thread;
 use monitor::{Frame, Handle, Name, installed};
@@ -211,13 +211,7 @@ impl Signal {
     /// Sets `bits` unless one of `unless` is set, and wakes the owner.
     #[track_caller]
     pub fn raise(&self, bits: u64, unless: u64) {
-        let raised = self.try_update(&|value| (value & unless == 0).then_some(value | bits));
-        // Only a thread known to be parked is unparked: loom crashes if it is blocked on anything else.
-        if raised.is_ok()
-            && let Some(sleeper) = self.replace_sleeper(None)
-        {
-            unless_torn_down(|| sleeper.unpark());
-        }
+        self.raise_bits(bits, unless);
     }
 
     /// Sleeps until some of `bits` are set, then clears and returns those. Zero means that the deadline came first.
@@ -226,26 +220,42 @@ impl Signal {
         if let WordKind::Monitored(word) = &self.word.0 {
             return observed(word.monitor().take(word.0, bits, deadline, Location::caller()));
         }
-        loop {
-            if let Ok(value) = self.try_update(&|value| (value & bits != 0).then_some(value & !bits)) {
-                return value & bits;
-            }
-            if deadline.remaining() < ENDLESS {
-                clock().set(deadline.max(now()));
-                return 0;
-            }
-            let sleep = || {
-                self.replace_sleeper(Some(thread::current()));
-                thread::park();
-            };
-            unless_torn_down(sleep).unwrap_or_else(|| resume_unwind(Box::new("the model has failed")));
-            self.replace_sleeper(None);
-        }
+        self.take_bits(bits, deadline)
     }
 
     fn replace_sleeper(&self, sleeper: Option<thread::Thread>) -> Option<thread::Thread> {
         let mut slot = self.sleeper.lock().unwrap_or_else(PoisonError::into_inner);
         std::mem::replace(&mut slot, sleeper)
+    }
+}
+
+impl Parking for Signal {
+    #[track_caller]
+    fn exchange(&self, change: impl Fn(u64) -> Option<u64>) -> Option<u64> {
+        self.try_update(&change).ok()
+    }
+
+    /// Left to `park`: only a thread known to be parked may be unparked, since loom crashes if it is blocked elsewhere.
+    fn publish_owner(&self) {}
+
+    fn unpark_owner(&self) {
+        if let Some(sleeper) = self.replace_sleeper(None) {
+            unless_torn_down(|| sleeper.unpark());
+        }
+    }
+
+    fn park(&self, _: u64, deadline: Instant) -> bool {
+        if deadline.remaining() < ENDLESS {
+            clock().set(deadline.max(now()));
+            return false;
+        }
+        let sleep = || {
+            self.replace_sleeper(Some(thread::current()));
+            thread::park();
+        };
+        unless_torn_down(sleep).unwrap_or_else(|| resume_unwind(Box::new("the model has failed")));
+        self.replace_sleeper(None);
+        true
     }
 }
 

@@ -1,6 +1,6 @@
 //! `cancel`, `remove` and `purge`.
 
-use surepool::{Executor, Queue, RejectReason, RejectionPolicy, Task, interrupt};
+use surepool::{Executor, Queue, RejectionPolicy, Task, interrupt};
 
 use crate::support::*;
 

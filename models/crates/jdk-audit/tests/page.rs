@@ -1,5 +1,7 @@
 //! docs/audit.md and docs/scenarios.md name only functions, tests and files that exist.
 
+#![cfg(not(any(loom, shuttle)))]
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
