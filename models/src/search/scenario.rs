@@ -32,7 +32,9 @@ pub fn end_exploring() -> bool {
     let mut execution = Machine::current().execution();
     execution.expiries_left = 0;
     engine::prune();
-    std::mem::replace(&mut execution.phase, Phase::TearDown) != Phase::Pruned
+    // A pass that is to be made again cuts its runs off at states that no other has been to.
+    let is_abandoned = !Machine::current().knowledge.borrow().new_variables.is_empty();
+    std::mem::replace(&mut execution.phase, Phase::TearDown) != Phase::Pruned || is_abandoned
 }
 
 /// Starts another caller. Only the main thread may, so that callers have the same numbers under every schedule.
