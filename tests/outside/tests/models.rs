@@ -117,13 +117,22 @@ fn a_failure_unwinds_through_an_open_pool() {
 }
 
 #[test]
-#[should_panic(expected = "deadlock")]
-fn a_task_that_waits_for_a_later_one_is_a_deadlock() {
-    check(|| {
+fn a_task_that_waits_for_a_later_one_runs_it() {
+    check_results(["42"], || {
         let pool = executors::fixed(1).unwrap();
         let inside = pool.handle();
-        let outer = pool.submit(move || inside.submit(|| ()).unwrap().join());
-        outer.unwrap().join().unwrap().unwrap();
+        let outer = pool.submit(move || inside.submit(|| 6 * 7).unwrap().join());
+        outer.unwrap().join().unwrap().unwrap().to_string()
+    });
+}
+
+#[test]
+#[should_panic(expected = "deadlock")]
+fn a_task_that_waits_for_one_that_nobody_submits_is_a_deadlock() {
+    check(|| {
+        let pool = executors::fixed(1).unwrap();
+        let (_forgotten, handle) = surepool::Task::with_handle(|| ());
+        pool.submit(|| handle.join()).unwrap().join().unwrap().unwrap();
     });
 }
 
