@@ -65,8 +65,8 @@ impl RejectionPolicy {
         Self::Custom(CustomPolicy(Arc::new(policy)))
     }
 
-    fn loses_a_task(&self) -> bool {
-        matches!(self, Self::Abort | Self::Discard | Self::DiscardOldest)
+    fn may_lose_a_task(&self) -> bool {
+        !matches!(self, Self::CallerRuns | Self::Block | Self::BlockFor(_))
     }
 }
 
@@ -92,7 +92,7 @@ impl Pool {
         }
         let policy = self.policy.lock(|policy| policy.clone()).into_inner();
         let deadline = match Submission::current() {
-            Submission::Retriable(deadline) if policy.loses_a_task() && !matches!(refusal, Refusal::ShutDown) => {
+            Submission::Retriable(deadline) if policy.may_lose_a_task() && !matches!(refusal, Refusal::ShutDown) => {
                 return self.block(task, deadline);
             }
             Submission::By(deadline) => deadline,

@@ -14,7 +14,7 @@ pub(crate) enum Submission {
     Plain,
     /// As the policy says, but waiting for room no later than this.
     By(Instant),
-    /// The submitter will try again. So a policy that would lose a task gives way to a wait for room, until this time.
+    /// The submitter will try again. So a policy that might lose a task gives way to a wait for room, until this time.
     Retriable(Instant),
 }
 
